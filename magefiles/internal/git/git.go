@@ -1,0 +1,46 @@
+// Package git runs git in one repository. The user's mirror, proxy and credential settings apply;
+// their identity, hooks, signing and line-end settings do not, so equal edits give equal commits everywhere.
+package git
+
+import (
+	"context"
+	"slices"
+
+	"model-paddle/magefiles/internal/run"
+)
+
+// The author and committer of every commit that this tool makes.
+const (
+	Name  = "model-paddle"
+	Email = "model-paddle@localhost.invalid"
+	date  = "2026-01-01T00:00:00Z"
+)
+
+// Repo is the folder of a work tree or a bare repository.
+type Repo string
+
+// Env drops the variables that would point git at another repository, as they do inside a git hook.
+func Env(env run.Env) run.Env {
+	return env.Without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX")
+}
+
+// Command describes a git command, for a caller that needs its input or output.
+func (r Repo) Command(args ...string) run.Cmd {
+	settings := []string{
+		"-c", "core.hooksPath=/dev/null", "-c", "commit.gpgSign=false", "-c", "tag.gpgSign=false",
+		"-c", "core.autocrlf=false", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false",
+		"-c", "color.ui=never", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "submodule.recurse=false",
+	}
+	env := Env(run.Environ()).With("LC_ALL", "C", "GIT_TERMINAL_PROMPT", "0",
+		"GIT_AUTHOR_NAME", Name, "GIT_AUTHOR_EMAIL", Email, "GIT_AUTHOR_DATE", date,
+		"GIT_COMMITTER_NAME", Name, "GIT_COMMITTER_EMAIL", Email, "GIT_COMMITTER_DATE", date)
+	return run.Cmd{Name: "git", Args: slices.Concat(settings, args), Dir: string(r), Env: env}
+}
+
+// Output runs git and returns what it printed.
+func (r Repo) Output(ctx context.Context, args ...string) (string, error) {
+	return r.Command(args...).Output(ctx)
+}
+
+// Run runs git for its effect.
+func (r Repo) Run(ctx context.Context, args ...string) error { return r.Command(args...).Run(ctx) }

@@ -1,0 +1,38 @@
+// Package wheel reads a wheel: what it was built for, what GPU code it holds and what it needs to load.
+package wheel
+
+// IdentityFile is the name of the Identity inside a wheel's dist-info folder.
+const IdentityFile = "model-paddle.json"
+
+// Identity tells one build from another, which the wheel's file name cannot. It holds no path of the builder's.
+type Identity struct {
+	SchemaVersion int `json:"schema_version"`
+
+	Targets  []string `json:"gpu_targets"`
+	WaveSize int      `json:"wave_size"`
+	Python   string   `json:"python"` // such as "3.12"
+
+	ROCm     string `json:"rocm_version"`
+	HIP      string `json:"hip_version"`
+	Compiler string `json:"compiler_version"`
+
+	PaddleTag    string            `json:"paddle_tag"`
+	PaddleCommit string            `json:"paddle_commit"`
+	Submodules   map[string]string `json:"submodules"` // path to commit
+
+	RecipeHash string  `json:"recipe_hash"`
+	Groups     []Group `json:"groups"`
+	// LocalEdits says that the tree held edits or commits that are not in the recipe.
+	LocalEdits         bool `json:"local_edits"`
+	PrecompiledHeaders bool `json:"precompiled_headers"`
+	// Rehearsal marks a wheel of the stand-in, which cannot be released.
+	Rehearsal bool `json:"rehearsal"`
+}
+
+// Group is what became of one edit group in a build.
+type Group struct {
+	Name   string `json:"name"`
+	Status string `json:"status"` // applies, already_applied, not_needed, mismatch or skipped
+	// AtRisk names the operators whose results may be wrong because the group was left out.
+	AtRisk []string `json:"operators_at_risk,omitempty"`
+}
