@@ -1,0 +1,95 @@
+package wheel
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"model-paddle/magefiles/internal/ui"
+)
+
+// Expect is what the caller knows of the build. The zero value expects nothing.
+type Expect struct {
+	Targets []string // Paddle's own libraries must hold code for each
+	// BuildDir is the folder that no RPATH may point into. Give the work tree, which holds the sources and the build.
+	BuildDir string
+}
+
+// Report is what an audit found. OK means that there are no Problems; Warnings may remain.
+type Report struct {
+	SchemaVersion int  `json:"schema_version"`
+	OK            bool `json:"ok"`
+
+	Name    string   `json:"name"`
+	Version string   `json:"version"`
+	Tags    []string `json:"tags"` // such as "cp312-cp312-linux_x86_64"
+
+	// Targets and WaveSizes come from libphi_core and libphi_gpu, or from every library in a wheel with neither.
+	Targets   []string `json:"gpu_targets"`
+	WaveSizes []int    `json:"wave_sizes"`
+
+	Needed  []string `json:"needed"`  // libraries that the host must supply
+	GLIBC   string   `json:"glibc"`   // the oldest that loads every library, such as "2.38"
+	GLIBCXX string   `json:"glibcxx"` // the same for libstdc++, such as "3.4.30"
+
+	Problems  []string  `json:"problems"`
+	Warnings  []string  `json:"warnings"`
+	Libraries []Library `json:"libraries"`
+	Identity  *Identity `json:"identity"` // nil in a wheel that model-paddle did not build
+}
+
+// Library is one ELF file in the wheel.
+type Library struct {
+	Path      string   `json:"path"`
+	Soname    string   `json:"soname"`
+	Targets   []string `json:"gpu_targets"`
+	WaveSizes []int    `json:"wave_sizes"`
+	Needed    []string `json:"needed"`
+	RPaths    []string `json:"rpaths"` // DT_RPATH and DT_RUNPATH
+	GLIBC     string   `json:"glibc"`
+	GLIBCXX   string   `json:"glibcxx"`
+}
+
+// Print shows the report to a person.
+func (r Report) Print(out *ui.Printer) {
+	row := func(label, value string) { out.Info("  %-12s %s", label, printable(cmp.Or(value, "none"))) }
+	out.Info("%s", printable(fmt.Sprintf("%s %s (%s)", r.Name, r.Version, strings.Join(r.Tags, ", "))))
+	row("GPU targets", strings.Join(r.Targets, ", "))
+	row("Wave size", joinInts(r.WaveSizes))
+	if id := r.Identity; id != nil {
+		row("Built from", fmt.Sprintf("Paddle %s (%.12s), ROCm %s, recipe %.12s", id.PaddleTag, id.PaddleCommit, id.ROCm, id.RecipeHash))
+	}
+	row("GLIBC", r.GLIBC)
+	row("GLIBCXX", r.GLIBCXX)
+	row("Needs", strings.Join(r.Needed, ", "))
+	row("Libraries", strconv.Itoa(len(r.Libraries)))
+	for _, library := range r.Libraries {
+		if len(library.Targets) > 0 {
+			row("", fmt.Sprintf("%s: %s (wave %s)", library.Path, strings.Join(library.Targets, ", "), cmp.Or(joinInts(library.WaveSizes), "unknown")))
+		}
+	}
+	for _, warning := range r.Warnings {
+		out.Warn("%s", printable(warning))
+	}
+	for _, problem := range r.Problems {
+		out.Error("%s", printable(problem))
+	}
+	if r.OK {
+		out.OK("the audit found no problem")
+	}
+}
+
+func joinInts(numbers []int) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ", ")
+}
+
+// printable keeps a stranger's wheel from sending control codes to the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if strconv.IsPrint(r) {
+			return r
+		}
+		return '?'
+	}, text)
+}
