@@ -1,0 +1,73 @@
+package verify
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// eventMark starts the probe's own lines, among whatever Paddle and ROCm print.
+const eventMark = "@model-paddle "
+
+// step is something that the probe is about to try. Its check stands if the probe gets no further.
+type step struct {
+	Check
+	Patience int `json:"patience"` // how many times the plain limit it may take
+}
+
+// listener follows the probe's output as it comes.
+type listener struct {
+	onStep func(step)
+	facts  any
+
+	step      step
+	checks    []Check
+	exception string
+	finished  bool
+	// chatter is the end of what else was printed during the current step.
+	chatter []byte
+	partial []byte
+}
+
+func (l *listener) Write(p []byte) (int, error) {
+	const longestLine = 1 << 20
+	l.partial = append(l.partial, p...)
+	for {
+		line, rest, complete := bytes.Cut(l.partial, []byte("\n"))
+		if !complete && len(line) < longestLine {
+			return len(p), nil
+		}
+		l.partial = rest
+		if event, marked := bytes.CutPrefix(line, []byte(eventMark)); !marked || !l.take(event) {
+			const keep = 32 << 10
+			l.chatter = append(append(l.chatter, line...), '\n')
+			l.chatter = l.chatter[max(0, len(l.chatter)-keep):]
+		}
+	}
+}
+
+func (l *listener) take(line []byte) bool {
+	var event struct {
+		Step      *step           `json:"step"`
+		Check     *Check          `json:"check"`
+		Facts     json.RawMessage `json:"facts"`
+		Exception string          `json:"exception"`
+		Finished  bool            `json:"finished"`
+	}
+	if json.Unmarshal(line, &event) != nil {
+		return false
+	}
+	switch {
+	case event.Step != nil:
+		l.step, l.chatter = *event.Step, nil
+		l.onStep(l.step)
+	case event.Check != nil:
+		l.checks = append(l.checks, *event.Check)
+	case event.Facts != nil:
+		return json.Unmarshal(event.Facts, l.facts) == nil
+	case event.Exception != "":
+		l.exception = event.Exception
+	case event.Finished:
+		l.finished = true
+	}
+	return true
+}

@@ -1,0 +1,1 @@
+"""The part of `verify` that runs in the Python under test."""

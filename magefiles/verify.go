@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"model-paddle/magefiles/internal/verify"
+)
+
+// Verify runs the last wheel, or an installed Paddle, on the GPU and compares its numbers with NumPy's.
+func Verify(
+	python *string, // probe this interpreter or venv instead of the last wheel
+	ocr *bool, // also read a page with PaddleOCR, on the GPU and on the CPU
+	detModel *string, // a local folder with the text detection model; implies -ocr
+	recModel *string, // a local folder with the text recognition model; implies -ocr
+	timeout *time.Duration, // how long a plain operator may take (default 1m); slow steps get a multiple
+	json *bool, // print one JSON document
+) {
+	target(given(json), func(ctx context.Context, s session) error {
+		result, err := verify.Run(ctx, verify.Options{
+			Settings: s.Settings, Python: given(python), Timeout: given(timeout), UI: s.ui,
+			OCR: given(ocr), DetModel: given(detModel), RecModel: given(recModel),
+		})
+		if err != nil {
+			return err
+		}
+		result.Print(s.ui)
+		if err := s.emit(result); err != nil {
+			return err
+		}
+		return []error{nil, errFailed, errWarnings}[result.ExitStatus()]
+	})
+}
