@@ -1,0 +1,143 @@
+// Package standin assembles a small project with Paddle's shape and Paddle's real headers into local git
+// repositories, which the pipeline then treats as it treats Paddle's.
+package standin
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"model-paddle/magefiles/internal/run"
+	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/ui"
+)
+
+const (
+	// Sources is where the stand-in's own files are, in a checkout.
+	Sources = "magefiles/testdata/standin"
+
+	tag = "v3.3.1"
+	// remote is the address that the stand-in's files give for its third parties. Git is told where they really
+	// are, as for a mirror, so the commit holds no path of this host.
+	remote = "file:///model-paddle-standin/"
+)
+
+// Repo is an assembled stand-in.
+type Repo struct {
+	URL, Tag, Commit string
+	// Env holds the variables to add for every git, CMake and Ninja command that works on a clone.
+	Env run.Env
+}
+
+// Assemble makes the stand-in of the checkout at root in dir, or finds it there. Each of extra maps further
+// paths in the tree to their content.
+func Assemble(ctx context.Context, root, dir, python string, out *ui.Printer, extra ...map[string]string) (Repo, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Repo{}, err
+	}
+	tree := files{}
+	if err := tree.load(filepath.Join(root, Sources), ""); err != nil {
+		return Repo{}, fmt.Errorf("%w. Restore it with `git checkout -- %s`", err, Sources)
+	}
+	for _, more := range extra {
+		maps.Copy(tree, more)
+	}
+	// Other content gets another address, so that no clone ever sees the tag move.
+	home := filepath.Join(dir, store.Fingerprint(tree, requirements)[:12])
+	done := func() bool { return store.Exists(home) }
+	if !done() {
+		if err := Download(ctx, dir, python, out); err != nil {
+			return Repo{}, err
+		}
+	}
+	err = once(ctx, dir, done, func(scratch string) error {
+		out.Step("Assembling the stand-in")
+		if err := addHeaders(tree, dir); err != nil {
+			return err
+		}
+		if err := publishAll(ctx, tree, scratch); err != nil {
+			return err
+		}
+		return os.Rename(scratch, home)
+	})
+	if err != nil {
+		return Repo{}, err
+	}
+	commit, err := store.ReadText(filepath.Join(home, "commit"))
+	if err != nil {
+		return Repo{}, fmt.Errorf("%w. Delete %s and run the command again", err, home)
+	}
+	address := (&url.URL{Scheme: "file", Path: home}).String()
+	return Repo{URL: address + "/Paddle.git", Tag: tag, Commit: commit, Env: environment(home, address)}, nil
+}
+
+// addHeaders puts the downloaded headers where Paddle's tree has them.
+func addHeaders(tree files, dir string) error {
+	headers := files{}
+	for from, to := range map[string]string{
+		PaddleInclude + "/paddle":                     "paddle",
+		PaddleInclude + "/third_party/install/onednn": "third_party/onednn",
+		Eigen: "third_party/eigen3",
+	} {
+		if err := headers.load(filepath.Join(dir, from), to); err != nil {
+			return err
+		}
+	}
+	// Configure writes these two.
+	delete(headers, "paddle/phi/config.h")
+	delete(headers, "paddle/phi/extension.h")
+	for name, content := range headers {
+		if _, ours := tree[name]; !ours {
+			tree[name] = content
+		}
+	}
+	return nil
+}
+
+// publishAll splits the tree into Paddle's repository, those of its third parties, and plain downloads.
+func publishAll(ctx context.Context, tree files, dir string) error {
+	for name, content := range tree.take("downloads") {
+		if err := store.Write(filepath.Join(dir, "downloads", name), []byte(content), 0o644); err != nil {
+			return err
+		}
+	}
+	// Paddle clones this one's moving branch during the build.
+	if _, err := tree.take("third_party/flashattn_hip").publish(ctx, filepath.Join(dir, "flash-attention.git"), "dcu", "v1", nil); err != nil {
+		return err
+	}
+	// Nothing may fetch OpenVINO, which is huge. Here it does not exist.
+	submodules := map[string]string{"third_party/openvino": strings.Repeat("1", 40)}
+	const entry = "[submodule \"third_party/%[1]s\"]\n\tpath = third_party/%[1]s\n\turl = " + remote + "%[1]s.git\n\tignore = dirty\n"
+	tree[".gitmodules"] = fmt.Sprintf(entry, "openvino")
+	for _, name := range []string{"eigen3", "glog", "onednn", "warpctc", "warprnnt"} {
+		commit, err := tree.take("third_party/"+name).publish(ctx, filepath.Join(dir, name+".git"), "main", "v1", nil)
+		if err != nil {
+			return err
+		}
+		submodules["third_party/"+name] = commit
+		tree[".gitmodules"] += fmt.Sprintf(entry, name)
+	}
+	commit, err := tree.publish(ctx, filepath.Join(dir, "Paddle.git"), "develop", tag, submodules)
+	if err != nil {
+		return err
+	}
+	return store.Write(filepath.Join(dir, "commit"), []byte(commit), 0o644)
+}
+
+// environment numbers its git settings after any that the user passes the same way.
+func environment(home, address string) run.Env {
+	env := run.Env{"STANDIN_DOWNLOADS": filepath.Join(home, "downloads")}
+	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	for _, setting := range [][2]string{{"protocol.file.allow", "always"}, {"url." + address + "/.insteadOf", remote}} {
+		n := strconv.Itoa(count)
+		env["GIT_CONFIG_KEY_"+n], env["GIT_CONFIG_VALUE_"+n] = setting[0], setting[1]
+		count++
+	}
+	return env.With("GIT_CONFIG_COUNT", strconv.Itoa(count))
+}
