@@ -1,0 +1,63 @@
+package host
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"syscall"
+)
+
+// Device is a file through which the runtime reaches a GPU.
+type Device struct {
+	Path  string
+	Err   error  // from opening it to read and write
+	Group string // that owns it
+}
+
+// tryDevices opens the device files as the runtime will: modes and groups do not tell what a cgroup or the driver allows.
+func (m machine) tryDevices(h *Host) {
+	if h.WSL {
+		h.Devices = []Device{m.try("/dev/dxg")}
+		return
+	}
+	if len(h.GPUs) == 0 && h.Denied == 0 && len(h.Undriven) == 0 {
+		if kfd := m.try("/dev/kfd"); !errors.Is(kfd.Err, fs.ErrNotExist) {
+			h.Devices = []Device{kfd}
+		}
+		return
+	}
+	h.Devices = []Device{m.try("/dev/kfd")}
+	var absent []Device
+	for _, gpu := range h.GPUs {
+		if gpu.renderNode == "" {
+			continue
+		}
+		if device := m.try(gpu.renderNode); errors.Is(device.Err, fs.ErrNotExist) || errors.Is(device.Err, syscall.EPERM) {
+			absent = append(absent, device)
+		} else {
+			h.Devices = append(h.Devices, device)
+		}
+	}
+	if len(absent) == len(h.GPUs) {
+		// With none passed in, they are still the GPUs to build for.
+		h.Devices = append(h.Devices, absent...)
+		return
+	}
+	// The runtime skips these, and numbers the rest from 0.
+	h.Denied += len(absent)
+	h.GPUs = slices.DeleteFunc(h.GPUs, func(gpu GPU) bool {
+		return slices.ContainsFunc(absent, func(d Device) bool { return d.Path == gpu.renderNode })
+	})
+}
+
+func (m machine) try(path string) Device {
+	file, err := m.openFile(m.path(path), os.O_RDWR, 0)
+	if err == nil {
+		return Device{Path: path, Err: file.Close()}
+	}
+	if wrapped, ok := errors.AsType[*fs.PathError](err); ok {
+		err = wrapped.Err
+	}
+	return Device{Path: path, Err: err, Group: owningGroup(m.path(path))}
+}

@@ -1,0 +1,124 @@
+package host
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"model-paddle/magefiles/internal/gfx"
+	"model-paddle/magefiles/internal/rocm"
+	"model-paddle/magefiles/internal/run"
+)
+
+// Masks lists the variables by which a user chooses GPUs. Set but empty, each hides them all.
+func Masks() []string {
+	return []string{"HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}
+}
+
+// change is one step from a user's environment to the run-time one. RuntimeEnv takes the steps, and Exports prints them.
+type change struct {
+	how        method
+	key, value string
+}
+
+type method int
+
+const (
+	set         method = iota
+	prepend            // value is a list, separated by colons
+	setUnmasked        // set, unless the user has chosen GPUs
+)
+
+func (h Host) changes(install rocm.Install, targets []string) []change {
+	var changes []change
+	if install.Root != "" {
+		changes = []change{{set, "ROCM_PATH", install.Root}, {set, "HIP_PATH", install.Root}}
+		bins, libs := []string{filepath.Join(install.Root, "bin"), install.ClangDir}, install.LibDirs
+		if install.Root == "/usr" {
+			// The system's own folders are searched anyway. In front, they would shadow a venv's programs and libraries.
+			bins, libs = bins[1:], libs[min(1, len(libs)):]
+		}
+		// Paddle has crashed at import when another HSA runtime was loaded first.
+		hsa := install.LibraryFile("libhsa-runtime64.so.1")
+		if strings.Contains(hsa, " ") {
+			hsa = filepath.Base(hsa) // the loader splits LD_PRELOAD at spaces, and has no escape
+		}
+		for _, c := range []change{
+			{prepend, "PATH", strings.Trim(strings.Join(bins, ":"), ":")},
+			{prepend, "LD_LIBRARY_PATH", strings.Join(libs, ":")},
+			{prepend, "LD_PRELOAD", hsa},
+		} {
+			if c.value != "" {
+				changes = append(changes, c)
+			}
+		}
+	}
+	// Mode 2 spares MIOpen a benchmark for each new shape, and OCR's shapes keep changing.
+	changes = append(changes, change{set, "HIP_PLATFORM", "amd"}, change{set, "MIOPEN_FIND_MODE", "2"})
+	if h.WSL {
+		changes = append(changes, change{set, "HSA_ENABLE_DXG_DETECTION", "1"}, change{set, "HSA_ENABLE_SDMA", "0"})
+	}
+	if visible := h.VisibleDevices(targets); visible != "" {
+		changes = append(changes, change{setUnmasked, "HIP_VISIBLE_DEVICES", visible})
+	}
+	return changes
+}
+
+// VisibleDevices is the HIP_VISIBLE_DEVICES that hides the GPUs which a wheel for these targets cannot use, and
+// an iGPU beside a card that it can. It is "" when there is nothing to hide.
+func (h Host) VisibleDevices(targets []string) string {
+	if best, found := h.Best(); found && !h.Serves(targets) {
+		targets = []string{best.Target}
+	}
+	usable := preferCards(slices.DeleteFunc(slices.Clone(h.GPUs), func(g GPU) bool { return !gfx.AnyCovers(targets, g.Target) }))
+	var numbers []string
+	for i, gpu := range h.GPUs {
+		if slices.Contains(usable, gpu) {
+			numbers = append(numbers, strconv.Itoa(i))
+		}
+	}
+	if len(numbers) == len(h.GPUs) {
+		return ""
+	}
+	return strings.Join(numbers, ",")
+}
+
+// RuntimeEnv is base with what a wheel for these targets needs on this host. The build, verify and `env` all use it.
+func (h Host) RuntimeEnv(base run.Env, install rocm.Install, targets []string) run.Env {
+	masked := slices.ContainsFunc(Masks(), func(key string) bool { _, isSet := base[key]; return isSet })
+	env := base
+	for _, c := range h.changes(install, targets) {
+		if c.how == prepend {
+			env = env.Prepend(c.key, strings.Split(c.value, ":")...)
+		} else if c.how == set || !masked {
+			env = env.With(c.key, c.value)
+		}
+	}
+	return env
+}
+
+// tidyList is run.Env.Prepend's rule for sh: it prints a list without repeats and empty entries.
+const tidyList = `_model_paddle_list() ( rest="$1:" out=; while [ -n "$rest" ]; do one="${rest%%:*}" rest="${rest#*:}"; ` +
+	`case ":$out:" in *":$one:"*) ;; *) out="$out${one:+${out:+:}$one}" ;; esac; done; printf %s "$out" )`
+
+// Exports is RuntimeEnv as a script for sh, bash or zsh. It starts from the environment of the shell that
+// evaluates it, so it can be saved in a file, and a second evaluation changes nothing.
+func (h Host) Exports(install rocm.Install, targets []string) string {
+	lines := []string{tidyList}
+	for _, c := range h.changes(install, targets) {
+		value := shellescape.Quote(c.value)
+		switch c.how {
+		case set:
+			lines = append(lines, fmt.Sprintf("export %s=%s", c.key, value))
+		case prepend:
+			lines = append(lines, fmt.Sprintf(`export %s="$(_model_paddle_list %s:"${%[1]s-}")"`, c.key, value))
+		case setUnmasked:
+			lines = append(lines, fmt.Sprintf(`[ -n "${%s+set}" ] || export %s=%s`, strings.Join(Masks(), "+set}${"), c.key, value))
+		}
+	}
+	return strings.Join(append(lines, "unset -f _model_paddle_list"), "\n") + "\n"
+}

@@ -1,0 +1,141 @@
+// Package host describes this machine: its GPUs, what a build may use of it, and the environment that ROCm needs on it.
+package host
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/joho/godotenv"
+
+	"model-paddle/magefiles/internal/gfx"
+	"model-paddle/magefiles/internal/rocm"
+	"model-paddle/magefiles/internal/run"
+	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/version"
+)
+
+// Host is what Read found. A fact that could not be read is left at zero.
+type Host struct {
+	// GPUs is in the runtime's order, with one entry for each partition of a partitioned card.
+	GPUs []GPU `json:"-"`
+	// GPUSource is "kfd" or "rocminfo", and "" when there are no GPUs.
+	GPUSource string `json:"gpu_source"`
+	// Denied counts the GPUs that exist but were not passed into this container.
+	Denied int `json:"gpus_not_passed_in"`
+	// Undriven lists AMD's graphics devices on the PCI bus when the compute driver shows none.
+	Undriven []string `json:"-"`
+	// RocminfoError says why rocminfo, if it was asked, named no GPU.
+	RocminfoError string   `json:"-"`
+	Devices       []Device `json:"-"`
+
+	System  string   `json:"system"` // such as "Ubuntu 24.04.1 LTS"
+	Distros []string `json:"-"`      // the distribution's id, then the ones that it is like
+	Kernel  string   `json:"kernel"`
+	WSL     bool     `json:"wsl"`
+	Glibc   string   `json:"glibc"`
+
+	CPUModel string `json:"cpu"`
+	// CPUs, Memory and Swap are what this process may really use.
+	CPUs   int   `json:"cpus"`
+	Memory int64 `json:"memory_bytes"`
+	Swap   int64 `json:"swap_bytes"`
+	// MemoryLimited says that a cgroup allows less than the machine has.
+	MemoryLimited bool `json:"memory_limited"`
+}
+
+// GPU is one device as the runtime sees it. It holds no serial number.
+type GPU struct {
+	Target       string `json:"target"`
+	Name         string `json:"name"`
+	ComputeUnits int    `json:"compute_units"`
+	Integrated   bool   `json:"integrated"`
+	Card         int    `json:"card"` // partitions of one card share it
+
+	address    uint64 // of the card on the PCI bus
+	renderNode string
+}
+
+// machine is the way to a host's /sys, /proc and /dev. Tests replace its calls, since file modes cannot deny root.
+type machine struct {
+	root     string
+	readFile func(string) ([]byte, error)
+	openFile func(string, int, fs.FileMode) (*os.File, error)
+}
+
+func (m machine) path(parts ...string) string {
+	return filepath.Join(append([]string{cmp.Or(m.root, "/")}, parts...)...)
+}
+
+// text is a small file's content, or "".
+func (m machine) text(parts ...string) string {
+	data, _ := m.readFile(m.path(parts...))
+	return strings.TrimSpace(string(data))
+}
+
+// Read describes the host, with /sys, /proc and /dev taken from below sysRoot. The install may be zero.
+func Read(ctx context.Context, sysRoot string, install rocm.Install) Host {
+	return machine{sysRoot, os.ReadFile, os.OpenFile}.read(ctx, install)
+}
+
+func (m machine) read(ctx context.Context, install rocm.Install) Host {
+	h := Host{Kernel: m.text("proc/sys/kernel/osrelease"), Glibc: glibc(ctx)}
+	// A custom WSL2 kernel may have any name.
+	h.WSL = strings.Contains(strings.ToLower(h.Kernel), "microsoft") || store.Exists(m.path("dev/dxg"))
+	release, _ := godotenv.Unmarshal(cmp.Or(m.text("etc/os-release"), machine{readFile: m.readFile}.text("etc/os-release")))
+	h.System, h.Distros = cmp.Or(release["PRETTY_NAME"], "Linux"), strings.Fields(release["ID"]+" "+release["ID_LIKE"])
+	m.readResources(&h)
+
+	if h.GPUs, h.Denied = m.kfdGPUs(); len(h.GPUs) > 0 {
+		h.GPUSource = "kfd"
+	} else if h.GPUs, h.RocminfoError = h.askRocminfo(ctx, install); len(h.GPUs) > 0 {
+		h.GPUSource = "rocminfo"
+	} else if h.Denied == 0 {
+		h.Undriven = m.pciGPUs()
+	}
+	m.tryDevices(&h)
+	var cards []uint64
+	for i := range h.GPUs {
+		gpu := &h.GPUs[i]
+		if !slices.Contains(cards, gpu.address) {
+			cards = append(cards, gpu.address)
+		}
+		entry, _ := gfx.Lookup(gpu.Target)
+		gpu.Card = slices.Index(cards, gpu.address)
+		gpu.Name = cmp.Or(gpu.Name, entry.Products, "AMD GPU")
+		gpu.Integrated = gpu.Integrated || entry.Integrated
+	}
+	return h
+}
+
+// Best is the GPU to build for: a card before an integrated one, then the most compute units.
+// Memory is no guide, because an iGPU reports the system's.
+func (h Host) Best() (GPU, bool) {
+	candidates := preferCards(h.GPUs)
+	if len(candidates) == 0 {
+		return GPU{}, false
+	}
+	return slices.MaxFunc(candidates, func(a, b GPU) int { return cmp.Compare(a.ComputeUnits, b.ComputeUnits) }), true
+}
+
+func preferCards(gpus []GPU) []GPU {
+	if cards := slices.DeleteFunc(slices.Clone(gpus), func(g GPU) bool { return g.Integrated }); len(cards) > 0 {
+		return cards
+	}
+	return gpus
+}
+
+// Serves reports whether a wheel built for these targets runs on one of this host's GPUs.
+func (h Host) Serves(targets []string) bool {
+	return slices.ContainsFunc(h.GPUs, func(g GPU) bool { return gfx.AnyCovers(targets, g.Target) })
+}
+
+func glibc(ctx context.Context) string {
+	out, _ := run.Cmd{Name: "getconf", Args: []string{"GNU_LIBC_VERSION"}, Timeout: time.Second}.Output(ctx)
+	return version.Numeric(out)
+}

@@ -1,0 +1,103 @@
+// Package redact takes secrets and personal details out of text that will be published.
+package redact
+
+import (
+	"os"
+	"os/user"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// Text removes tokens, credentials in URLs, this user's name and home folder, the host's name, GPU serials, and
+// control characters but for newline and tab. Give it plain text: on JSON, use it for each string before encoding.
+func Text(text string) string { return current().clean(text) }
+
+// person is what identifies whoever runs the program.
+type person struct{ secrets, homes, users, hosts []string }
+
+func current() person {
+	p := person{homes: []string{os.Getenv("HOME")}, users: []string{os.Getenv("USER"), os.Getenv("LOGNAME"), os.Getenv("SUDO_USER")}}
+	if me, err := user.Current(); err == nil {
+		p.homes, p.users = append(p.homes, me.HomeDir), append(p.users, me.Username)
+	}
+	name, _ := os.Hostname()
+	short, _, _ := strings.Cut(name, ".")
+	p.hosts = []string{name, short}
+	for _, entry := range os.Environ() {
+		// A short value, such as "1" or "true", is a switch and not a secret.
+		if key, value, _ := strings.Cut(entry, "="); secretName.MatchString(key) && len(value) >= 8 {
+			p.secrets = append(p.secrets, value)
+		}
+	}
+	return p
+}
+
+const secretWord = `(?:token|secret|password|passwd|api_?key|access_?key)`
+
+var (
+	secretName = regexp.MustCompile(`(?i)` + secretWord + `$`)
+	escapes    = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
+	// commonName matches names that identify nobody, and whose removal would garble the rest.
+	commonName = regexp.MustCompile(`(?i)^(.?|root|user|admin|localhost|host|ubuntu|debian|fedora|arch|linux|wsl2?|amd|radeon|ryzen|` +
+		`rocm|hip|gpu|cpu|gfx\w+|paddle|python|build|dev|test|runner|go|mage|[\d.]+)$`)
+
+	secrets = []rule{
+		{regexp.MustCompile(`\b(?:gh[pousr]_|github_pat_|glpat-|hf_|pypi-)[\w-]{16,}`), "[token]"},
+		{regexp.MustCompile(`(://)[^/\s]+@`), "$1"},
+		{regexp.MustCompile(`(?i)(authorization: *(?:(?:bearer|basic|token) +)?)\S+`), "${1}[token]"},
+		{regexp.MustCompile(`(?i)(` + secretWord + `=)(?:"[^"\n]*"|'[^'\n]*'|[^\s&"']+)`), "${1}[token]"},
+		{regexp.MustCompile(`\bGPU-[0-9a-fA-F]{16}\b`), "GPU-[serial]"},
+		{regexp.MustCompile(`(?i)((?:unique[_ ]id|hive_id|serial(?:[_ ]number)?)[\s:=]+)(?:0x)?[0-9a-f]{6,}\b`), "${1}[serial]"},
+	}
+	// Anybody's home, and on WSL2 the Windows one, whose name may hold spaces.
+	otherHomes = []rule{
+		{regexp.MustCompile(`(?i)(/mnt/[a-z]/Users/|\b[a-z]:\\Users\\)(?:[^/\\:\n"']+([/\\])|[^/\\:\s"']+)`), "${1}[user]$2"},
+		{regexp.MustCompile(`(/home/)[^/:;\s"']+`), "${1}[user]"},
+	}
+)
+
+type rule struct {
+	pattern *regexp.Regexp
+	with    string
+}
+
+func (p person) clean(text string) string {
+	// First, so that a colour code in the middle cannot hide a secret from the rules.
+	text = strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, escapes.ReplaceAllString(text, ""))
+	for _, secret := range p.secrets {
+		text = strings.ReplaceAll(text, secret, "[token]")
+	}
+	for _, r := range secrets {
+		text = r.pattern.ReplaceAllString(text, r.with)
+	}
+	for _, home := range p.homes {
+		if home = strings.TrimRight(home, "/"); home != "" {
+			text = regexp.MustCompile(regexp.QuoteMeta(home)+`($|[^\pL\pN_-])`).ReplaceAllString(text, "~$1")
+		}
+	}
+	for _, r := range otherHomes {
+		text = r.pattern.ReplaceAllString(text, r.with)
+	}
+	// Hosts first: they are often named after their user.
+	return replaceNames(replaceNames(text, p.hosts, "[host]"), p.users, "[user]")
+}
+
+// replaceNames replaces whole words only, so that a user called "al" leaves "malloc" alone.
+func replaceNames(text string, names []string, with string) string {
+	for _, name := range names {
+		if commonName.MatchString(name) {
+			continue
+		}
+		word := regexp.MustCompile(`(?i)(^|[^\pL\pN])` + regexp.QuoteMeta(name) + `($|[^\pL\pN])`)
+		for range 2 { // neighbours share the character between them
+			text = word.ReplaceAllString(text, "${1}"+with+"$2")
+		}
+	}
+	return text
+}

@@ -1,0 +1,100 @@
+package rocm
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"model-paddle/magefiles/internal/run"
+	"model-paddle/magefiles/internal/version"
+)
+
+// Find opens the ROCm at path or, when path is "", searches for the one nearest to preferVersion.
+func Find(ctx context.Context, path, preferVersion string) (Install, error) {
+	if path == "" {
+		return search(ctx, "/", run.Environ(), preferVersion)
+	}
+	root, err := filepath.Abs(path)
+	if err != nil {
+		return Install{}, err
+	}
+	if strings.ContainsAny(root, ":;") {
+		return Install{}, fmt.Errorf("%s cannot go on a search path, which splits at : and ;. Link to it from a plainer name, and set ROCM_PATH to that", root)
+	}
+	install, err := open(root)
+	if err != nil {
+		// TheRock's packages put the real root one level down.
+		if inner := openAll(cores(root)); len(inner) > 0 {
+			return choose(inner, preferVersion), nil
+		}
+	}
+	return install, err
+}
+
+// search looks in the usual places below top.
+func search(ctx context.Context, top string, env run.Env, preferVersion string) (Install, error) {
+	var roots []string
+	for _, root := range slices.Concat(glob(top, "opt/rocm"), newestFirst(glob(top, "opt/rocm-*"))) {
+		roots = append(append(roots, root), cores(root)...)
+	}
+	if hipcc, err := env.LookPath("hipcc"); err == nil {
+		if target, err := filepath.EvalSymlinks(hipcc); err == nil {
+			roots = append(roots, filepath.Dir(filepath.Dir(target)))
+		}
+	}
+	roots = append(roots, filepath.Join(top, "usr"))
+	// Only this program knows where TheRock's pip packages are.
+	sdk := run.Cmd{Name: "rocm-sdk", Args: []string{"path", "--root"}, Env: env, Timeout: time.Second}
+	if root, err := sdk.Output(ctx); err == nil {
+		roots = append(roots, root)
+	}
+	installs := openAll(roots)
+	if len(installs) == 0 {
+		return Install{}, fmt.Errorf("%w was found in /opt, in /usr or on PATH", ErrNotFound)
+	}
+	return choose(installs, preferVersion), nil
+}
+
+func cores(root string) []string {
+	return slices.Concat(glob(root, "core"), newestFirst(glob(root, "core-*")))
+}
+
+// openAll follows links such as /opt/rocm, so that an upgrade cannot change ROCm under a half-done build.
+func openAll(roots []string) []Install {
+	var installs []Install
+	for _, root := range roots {
+		if resolved, err := filepath.EvalSymlinks(root); err == nil {
+			if install, err := open(resolved); err == nil {
+				installs = append(installs, install)
+			}
+		}
+	}
+	return installs
+}
+
+// choose prefers an install that can compile, since upgrades leave stubs behind; then the nearest version; then the first.
+func choose(installs []Install, prefer string) Install {
+	merits := func(in Install) []bool {
+		return []bool{
+			in.Hipcc != "" && in.CXX != "",
+			version.Compare(in.Version, prefer) == 0,
+			version.MajorMinor(in.Version) == version.MajorMinor(prefer),
+			version.Major(in.Version) == version.Major(prefer),
+			version.Compare(in.Version, prefer) > 0,
+		}
+	}
+	return slices.MaxFunc(installs, func(a, b Install) int {
+		return slices.CompareFunc(merits(a), merits(b), func(x, y bool) int {
+			switch {
+			case x == y:
+				return 0
+			case x:
+				return 1
+			}
+			return -1
+		})
+	})
+}
