@@ -1,0 +1,66 @@
+"""A saved model through the inference predictor, which is how PaddleOCR runs its own."""
+
+from __future__ import annotations
+
+import importlib
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from . import reference
+from .case import FP32, Array, Case, Data, FellBackError, paddle
+from .protocol import COMPILING, GPU
+
+# These make an operator that has no HIP kernel. PaddleX deletes them on ROCm.
+FUSING_PASSES = ("conv2d_add_act_fuse_pass", "conv2d_add_fuse_pass")
+AS_BUILT, AS_PADDLEX = "default passes", "without the fused-conv passes"
+
+NO_FUSED_KERNEL = "the predictor's default passes make fused_conv2d_add_act, which has no HIP kernel"
+DELETE_PASSES = "PaddleOCR is not affected. In your own code, call config.delete_pass on " + " and ".join(FUSING_PASSES)
+
+
+def cases() -> Iterator[Case]:
+    data = Data(5)
+    inputs = [data.normal(1, 3, 32, 32), data.normal(8, 3, 3, 3), data.normal(8)]
+    cause = "an inference pass or flag that does not suit ROCm, or MIOpen"
+    for variant, deleted in [(AS_PADDLEX, FUSING_PASSES), (AS_BUILT, ())]:
+        yield Case("predictor", inputs, partial(predict, deleted), conv_bias_relu, FP32, cause, variant, COMPILING)
+
+
+def lacks_fused_kernel(case: Case, error: Exception) -> bool:
+    return case.variant == AS_BUILT and "fused_conv2d_add_act" in str(error)
+
+
+def conv_bias_relu(x: Array, weight: Array, bias: Array) -> Any:
+    return np.maximum(reference.conv2d(x, weight, stride=1, padding=1) + bias[:, None, None], 0)
+
+
+def predict(deleted: tuple[str, ...], x: Any, weight: Any, bias: Any) -> Any:
+    inference: Any = importlib.import_module("paddle.inference")
+    conv = paddle.nn.Conv2D(3, 8, 3, padding=1)
+    conv.weight.set_value(weight.numpy())
+    conv.bias.set_value(bias.numpy())
+    model = paddle.nn.Sequential(conv, paddle.nn.ReLU())
+    model.eval()
+    with tempfile.TemporaryDirectory(dir=".") as folder:
+        paddle.jit.save(model, f"{folder}/inference", [paddle.static.InputSpec(x.shape, "float32")])
+        config = inference.Config(f"{folder}/inference.json", f"{folder}/inference.pdiparams")
+        if paddle.device.get_device() == GPU:
+            config.enable_use_gpu(100, 0)
+            if not config.use_gpu():
+                raise FellBackError
+        config.disable_mkldnn()
+        config.enable_new_ir(True)
+        config.enable_new_executor()
+        config.set_optimization_level(3)
+        for name in deleted:
+            config.delete_pass(name)
+        predictor = inference.create_predictor(config)
+    handle = predictor.get_input_handle(predictor.get_input_names()[0])
+    handle.reshape(x.shape)
+    handle.copy_from_cpu(x.numpy())
+    predictor.run()
+    return paddle.to_tensor(predictor.get_output_handle(predictor.get_output_names()[0]).copy_to_cpu())

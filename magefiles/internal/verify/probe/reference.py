@@ -1,0 +1,98 @@
+"""What operators should give, in NumPy alone. Images are [batch, channel, height, width]."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .case import Array
+
+EPSILON = 1e-5  # Paddle's default for both norms
+
+
+def topk(x: Array, k: int) -> tuple[Array, Array]:
+    order = np.argsort(-x, -1)[..., :k]
+    return np.take_along_axis(x, order, -1), order
+
+
+def softmax(x: Array) -> Any:
+    powers = np.exp(x - x.max(-1, keepdims=True))
+    return powers / powers.sum(-1, keepdims=True)
+
+
+def layer_norm(x: Array, weight: Array, bias: Array) -> Any:
+    return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + EPSILON) * weight + bias
+
+
+def batch_norm(x: Array, *per_channel: Array) -> Any:
+    mean, variance, weight, bias = (values[:, None, None] for values in per_channel)
+    return (x - mean) / np.sqrt(variance + EPSILON) * weight + bias
+
+
+def pad(x: Array, by: int) -> Array:
+    return np.pad(x, [(0, 0), (0, 0), (by, by), (by, by)])
+
+
+def windows(x: Array, size: int, stride: int, padding: int) -> Array:
+    """What a square kernel sees at each output position, as two more axes."""
+    every = sliding_window_view(pad(x, padding), (1, 1, size, size))
+    return every[:, :, ::stride, ::stride, 0, 0]
+
+
+def conv2d(x: Array, weight: Array, stride: int, padding: int) -> Any:
+    seen = windows(x, weight.shape[-1], stride, padding)
+    if weight.shape[1] != x.shape[1]:
+        return np.einsum("nchwij,cij->nchw", seen, weight[:, 0])  # depthwise
+    return np.einsum("nchwij,ocij->nohw", seen, weight, optimize=True)
+
+
+def conv2d_transpose(x: Array, weight: Array) -> Any:
+    """For a stride equal to the kernel's size, where no two outputs overlap."""
+    spread = np.einsum("nchw,coij->nohiwj", x, weight, optimize=True)
+    n, channels, height, rows, width, columns = spread.shape
+    return spread.reshape(n, channels, height * rows, width * columns)
+
+
+def conv2d_grad(x: Array, weight: Array, upstream: Array, stride: int, padding: int) -> tuple[Array, Array]:
+    size, (height, width) = weight.shape[-1], upstream.shape[2:]
+    of_x = pad(np.zeros_like(x), padding)
+    for i, j in product(range(size), repeat=2):
+        reached = of_x[:, :, i : i + stride * height : stride, j : j + stride * width : stride]
+        reached += np.einsum("nohw,oc->nchw", upstream, weight[:, :, i, j])
+    of_weight = np.einsum("nchwij,nohw->ocij", windows(x, size, stride, padding), upstream, optimize=True)
+    return of_x[:, :, padding : padding + x.shape[2], padding : padding + x.shape[3]], of_weight
+
+
+def add_grad(x: Array, y: Array, upstream: Array) -> tuple[Array, Array]:
+    stretched = tuple(axis for axis in range(x.ndim) if y.shape[axis] == 1)
+    return upstream, upstream.sum(stretched, keepdims=True)
+
+
+def pool_3x2(x: Array) -> Any:
+    n, channels, height, width = x.shape
+    return x.reshape(n, channels, height // 3, 3, width // 2, 2).mean((3, 5))
+
+
+def sample(image: Array, rows: Array, columns: Array) -> Any:
+    """Bilinear values of one [channel, height, width] image between its pixels. Outside it, they are zero."""
+    _, height, width = image.shape
+    total: Any = 0
+    for down, right in product((0, 1), repeat=2):
+        row, column = np.floor(rows).astype(int) + down, np.floor(columns).astype(int) + right
+        inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
+        share = (1 - np.abs(rows - row)) * (1 - np.abs(columns - column)) * inside
+        total = total + share * image[:, row % height, column % width]
+    return total
+
+
+def double_bilinear(x: Array) -> Any:
+    rows, columns = (np.clip(np.arange(2 * size) / 2 - 0.25, 0, size - 1) for size in x.shape[2:])
+    return sample(x[0], rows[:, None], columns[None])[None]
+
+
+def grid_sample(x: Array, grid: Array) -> Any:
+    rows, columns = ((grid[0, ..., 1] + 1) * x.shape[2] - 1) / 2, ((grid[0, ..., 0] + 1) * x.shape[3] - 1) / 2
+    return sample(x[0], rows, columns)[None]
