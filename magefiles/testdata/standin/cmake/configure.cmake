@@ -1,0 +1,10 @@
+add_definitions(-DPADDLE_WITH_HIP -DEIGEN_USE_GPU -DEIGEN_USE_HIP -DPADDLE_USE_OPENBLAS)
+include_directories(${PADDLE_SOURCE_DIR})
+
+string(APPEND CMAKE_CXX_FLAGS " -std=c++17 -fPIC -w")
+if(WITH_AVX)
+  string(APPEND CMAKE_CXX_FLAGS " -mavx")
+endif()
+if(WITH_MKL)
+  string(APPEND CMAKE_CXX_FLAGS " -fopenmp")
+endif()

@@ -1,0 +1,6 @@
+// Fault C10: the flat header name is gone.
+#ifdef __HIPCC__
+#include <hiprand_kernel.h>
+#endif
+
+using GraphSampleNeighborsState = hiprandStatePhilox4_32_10_t;

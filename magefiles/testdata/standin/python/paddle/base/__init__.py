@@ -1,0 +1,1 @@
+"""Holds libpaddle.so."""
