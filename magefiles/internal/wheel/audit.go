@@ -4,32 +4,113 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 )
-
-// ErrNoIdentity says that model-paddle did not build the wheel.
-var ErrNoIdentity = errors.New("holds no build identity")
-
-// Finishing says how Finish changes a wheel.
-type Finishing struct {
-	Identity Identity
-	BuildDir string // as in Expect
-	Patchelf string // the program that edits RPATHs
-}
 
 // Audit reads a wheel. The error is for a file that cannot be read as one; what is wrong inside goes in the report.
 func Audit(ctx context.Context, path string, expect Expect) (Report, error) {
-	return Report{}, fmt.Errorf("audit: %w", errors.ErrUnsupported)
+	a, err := openArchive(path)
+	if err != nil {
+		return Report{}, err
+	}
+	defer a.Close()
+	info, err := findDistInfo(a.members)
+	if err != nil {
+		return Report{}, refusal(path, err)
+	}
+	listed, recordErr := info.record()
+	report, err := inspect(ctx, info, listed, a.size, expect)
+	if err != nil {
+		return Report{}, refusal(path, err)
+	}
+	if recordErr != nil {
+		report.problem("cannot read %sRECORD (%v). %s", info.dir, recordErr, fetchAgainHint)
+	}
+	report.checkNames(a.members)
+	report.checkFileName(filepath.Base(path))
+	return report, nil
 }
+
+// ErrNotInstalled says that a site-packages folder holds no Paddle.
+var ErrNotInstalled = errors.New("holds no Paddle")
 
 // AuditInstalled reads the Paddle that is installed in a site-packages folder.
 func AuditInstalled(ctx context.Context, sitePackages string) (Report, error) {
-	return Report{}, fmt.Errorf("audit: %w", errors.ErrUnsupported)
+	dir, err := findInstalled(sitePackages)
+	if err != nil {
+		return Report{}, err
+	}
+	data, err := os.ReadFile(filepath.Join(sitePackages, dir, "RECORD"))
+	var listed record
+	if err == nil {
+		listed, err = parseRecord(data)
+	}
+	if err != nil {
+		return Report{}, fmt.Errorf("cannot read the RECORD of %s (%w). Install the wheel again with `pip install --force-reinstall`", dir, err)
+	}
+	info := distInfo{dir: dir + "/"}
+	var total int64
+	for name, row := range listed {
+		// The installer adds bytecode, and scripts outside this folder, which it rewrites.
+		if row.digest == "" || !fs.ValidPath(name) || strings.HasSuffix(name, ".pyc") {
+			delete(listed, name)
+			continue
+		}
+		path := filepath.Join(sitePackages, name)
+		if stat, err := os.Stat(path); err == nil && stat.Mode().IsRegular() {
+			total += stat.Size()
+			info.members = append(info.members, member{name, stat.Size(), func() (io.ReadCloser, error) { return os.Open(path) }})
+		}
+	}
+	return inspect(ctx, info, listed, total, Expect{})
 }
 
-// ReadIdentity reads a wheel's identity and nothing else. The error wraps ErrNoIdentity when it has none.
-func ReadIdentity(path string) (Identity, error) { return Identity{}, ErrNoIdentity }
+func findInstalled(sitePackages string) (string, error) {
+	entries, err := os.ReadDir(sitePackages)
+	if err != nil {
+		return "", err
+	}
+	var found []string
+	for _, entry := range entries {
+		// pip renames a folder to start with ~ while it removes it.
+		name := entry.Name()
+		if strings.HasSuffix(name, ".dist-info") && strings.Contains(strings.ToLower(name), "paddlepaddle") && !strings.HasPrefix(name, "~") {
+			found = append(found, name)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return "", fmt.Errorf("%s %w. Run `go tool mage install`", sitePackages, ErrNotInstalled)
+	case 1:
+		return found[0], nil
+	}
+	return "", fmt.Errorf("%s holds %s, which overwrite each other's files. Uninstall them all, then install one", sitePackages, strings.Join(found, " and "))
+}
 
-// Finish copies src to dst without the RPATHs that leak the build, and with the identity and a new RECORD.
-func Finish(ctx context.Context, src, dst string, finishing Finishing) error {
-	return fmt.Errorf("finish: %w", errors.ErrUnsupported)
+// inspect makes the checks that packed and installed wheels share. A nil record is left unchecked.
+func inspect(ctx context.Context, info distInfo, listed record, size int64, expect Expect) (Report, error) {
+	gpu := &bundles{packed: uint64(size)}
+	defer gpu.close()
+	files, err := scanner{listed, expect.BuildDir, gpu}.all(ctx, info.members)
+	if err != nil {
+		return Report{}, err
+	}
+	r := newReport()
+	info.describe(&r)
+	r.summarize(files)
+	r.checkTargets(expect.Targets)
+	r.checkIdentity()
+	r.checkLibraries(expect.BuildDir)
+	r.checkBuildPaths(files, expect.BuildDir)
+	for _, tag := range r.Tags {
+		r.checkPlatform(tag)
+	}
+	if listed != nil {
+		r.checkRecord(info, listed, files)
+	}
+	return r, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/ui"
 )
 
@@ -39,16 +40,18 @@ type Report struct {
 	Identity  *Identity `json:"identity"` // nil in a wheel that model-paddle did not build
 }
 
-// Library is one ELF file in the wheel.
-type Library struct {
-	Path      string   `json:"path"`
-	Soname    string   `json:"soname"`
-	Targets   []string `json:"gpu_targets"`
-	WaveSizes []int    `json:"wave_sizes"`
-	Needed    []string `json:"needed"`
-	RPaths    []string `json:"rpaths"` // DT_RPATH and DT_RUNPATH
-	GLIBC     string   `json:"glibc"`
-	GLIBCXX   string   `json:"glibcxx"`
+func newReport() Report {
+	return Report{
+		SchemaVersion: store.SchemaVersion, OK: true, Tags: []string{}, Targets: []string{}, WaveSizes: []int{},
+		Needed: []string{}, Problems: []string{}, Warnings: []string{}, Libraries: []Library{},
+	}
+}
+
+// Refused is the report on a file that Audit could not read, for a caller that must print a document anyway.
+func Refused(err error) Report {
+	r := newReport()
+	r.problem("%v", err)
+	return r
 }
 
 // Print shows the report to a person.

@@ -101,11 +101,15 @@ type section struct {
 
 // elfFile lays sections out as a linker does, with their table last. The first is every other's string table.
 func elfFile(machine elf.Machine, sections []section) []byte {
-	const headerSize = 64
+	const headerSize = 64 + 56 // with one program header
+	var segment elf.Prog64
 	names := []byte("\x00.shstrtab\x00")
 	table := put(nil, elf.Section64{})
 	var body []byte
 	add := func(name int, kind elf.SectionType, data []byte) {
+		if kind == elf.SHT_NOTE {
+			segment = elf.Prog64{Type: uint32(elf.PT_NOTE), Off: uint64(headerSize + len(body)), Filesz: uint64(len(data))}
+		}
 		table = put(table, elf.Section64{Name: uint32(name), Type: uint32(kind), Off: uint64(headerSize + len(body)), Size: uint64(len(data)), Link: 1, Addralign: 4})
 		body = append(body, data...)
 	}
@@ -116,9 +120,9 @@ func elfFile(machine elf.Machine, sections []section) []byte {
 	add(1, elf.SHT_STRTAB, names)
 	return put(nil, elf.Header64{
 		Ident: [16]byte{0x7f, 'E', 'L', 'F', 2, 1, 1}, Type: uint16(elf.ET_DYN), Machine: uint16(machine), Version: 1,
-		Shoff: uint64(headerSize + len(body)), Ehsize: headerSize, Shentsize: 64,
+		Shoff: uint64(headerSize + len(body)), Ehsize: 64, Phoff: 64, Phentsize: 56, Phnum: 1, Shentsize: 64,
 		Shnum: uint16(len(sections) + 2), Shstrndx: uint16(len(sections) + 1),
-	}, body, table)
+	}, segment, body, table)
 }
 
 func put(data []byte, values ...any) []byte {

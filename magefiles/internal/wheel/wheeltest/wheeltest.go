@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/zip"
 
@@ -98,7 +99,7 @@ func (p *packer) copy(name, source string) error {
 }
 
 func (p *packer) add(name string, content io.Reader) error {
-	header := &zip.FileHeader{Name: name, Method: p.method, ModifiedDate: 1<<5 | 1} //nolint:staticcheck // 1980, with no time zone
+	header := &zip.FileHeader{Name: name, Method: p.method, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)}
 	header.SetMode(0o644)
 	entry, err := p.archive.CreateHeader(header)
 	if err != nil {

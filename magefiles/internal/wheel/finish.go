@@ -1,0 +1,168 @@
+package wheel
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/zip"
+
+	"model-paddle/magefiles/internal/store"
+)
+
+// Finishing says how Finish changes a wheel.
+type Finishing struct {
+	Identity Identity
+	BuildDir string // as in Expect
+	Patchelf string // the program that edits RPATHs; by default the one on PATH
+}
+
+// Finish copies src to dst without the RPATHs that leak the build, and with the identity and a new RECORD.
+// Equal input gives equal bytes, and dst appears whole or not at all.
+func Finish(ctx context.Context, src, dst string, finishing Finishing) error {
+	a, err := openArchive(src)
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	info, err := findDistInfo(a.members)
+	var files []scanned
+	if err == nil {
+		files, err = scanner{}.all(ctx, a.members)
+	}
+	if err != nil {
+		return refusal(src, err)
+	}
+
+	if err := os.MkdirAll(filepath.Dir(dst), 0o755); err != nil {
+		return err
+	}
+	// Fixed names, so that the next run replaces what a killed one left.
+	part, err := os.Create(dst + ".part")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(part.Name())
+	defer part.Close()
+	buffered := bufio.NewWriterSize(part, 1<<20)
+	f := finisher{Finishing: finishing, out: zip.NewWriter(buffered), scratch: part.Name() + ".so"}
+	err = f.write(ctx, a.entries, files, info)
+	if err == nil {
+		err = errors.Join(f.out.Close(), buffered.Flush(), part.Sync(), part.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", dst, err)
+	}
+	return os.Rename(part.Name(), dst)
+}
+
+type finisher struct {
+	Finishing
+	out     *zip.Writer
+	scratch string     // where patchelf edits a library
+	rows    [][]string // of the new RECORD
+}
+
+// write takes files in the order of entries, less the folders.
+func (f *finisher) write(ctx context.Context, entries []*zip.File, files []scanned, info distInfo) error {
+	for _, entry := range entries {
+		var err error
+		if strings.HasSuffix(entry.Name, "/") {
+			_, err = f.out.CreateHeader(fixedHeader(entry.Name, entry.Mode()))
+		} else if file := files[0]; !info.isRecord(file.name) && file.name != info.dir+IdentityFile {
+			files, err = files[1:], f.copy(ctx, entry, file)
+		} else {
+			files = files[1:]
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", entry.Name, err)
+		}
+	}
+
+	f.Identity.SchemaVersion = store.SchemaVersion
+	identity, err := store.Marshal(f.Identity)
+	if err == nil {
+		err = f.add(info.dir+IdentityFile, 0o644, bytes.NewReader(identity))
+	}
+	if err != nil {
+		return err
+	}
+	record, err := f.out.CreateHeader(fixedHeader(info.dir+"RECORD", 0o644))
+	if err != nil {
+		return err
+	}
+	return csv.NewWriter(record).WriteAll(append(f.rows, []string{info.dir + "RECORD", "", ""}))
+}
+
+// copy passes an entry's compressed bytes through, unless it is a library whose RPATH must change.
+func (f *finisher) copy(ctx context.Context, entry *zip.File, file scanned) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if library := file.library; library != nil && library.damage == nil {
+		if kept, leaking := splitRPaths(library.RPaths, f.BuildDir); len(leaking) > 0 {
+			return f.repath(ctx, entry, kept, library.runPath)
+		}
+	}
+	f.rows = append(f.rows, []string{file.name, file.digest, strconv.FormatInt(file.size, 10)})
+	return f.out.Copy(entry)
+}
+
+func (f *finisher) repath(ctx context.Context, entry *zip.File, kept []string, runPath bool) error {
+	defer os.Remove(f.scratch)
+	if err := extract(ctx, entry, f.scratch); err != nil {
+		return err
+	}
+	if err := setRPath(ctx, cmp.Or(f.Patchelf, "patchelf"), f.scratch, kept, runPath); err != nil {
+		return err
+	}
+	edited, err := os.Open(f.scratch)
+	if err != nil {
+		return err
+	}
+	defer edited.Close()
+	return f.add(entry.Name, entry.Mode(), interruptible{ctx, edited})
+}
+
+func extract(ctx context.Context, entry *zip.File, path string) error {
+	content, err := entry.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, interruptible{ctx, content})
+	return errors.Join(err, file.Close())
+}
+
+func (f *finisher) add(name string, mode fs.FileMode, content io.Reader) error {
+	entry, err := f.out.CreateHeader(fixedHeader(name, mode))
+	if err != nil {
+		return err
+	}
+	algorithm, sum := recordRow{}.hasher()
+	size, err := io.Copy(io.MultiWriter(entry, sum), content)
+	f.rows = append(f.rows, []string{name, encodeDigest(algorithm, sum), strconv.FormatInt(size, 10)})
+	return err
+}
+
+// fixedHeader dates an entry 1980-01-01, the earliest that a zip file can hold.
+func fixedHeader(name string, mode fs.FileMode) *zip.FileHeader {
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)}
+	header.SetMode(mode)
+	return header
+}
