@@ -1,0 +1,129 @@
+package patch
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// outcome is what an edit makes of one file's text.
+type outcome struct {
+	status string
+	text   string // when it applies
+	miss   Miss   // when it does not match
+}
+
+func missed(locator Pattern, text, format string, args ...any) outcome {
+	miss := Miss{Locator: locator.String(), Problem: fmt.Sprintf(format, args...), Nearest: nearest(locator, text)}
+	return outcome{status: Mismatch, miss: miss}
+}
+
+// run edits a file's text, and keeps its line ends.
+func (e Edit) run(path, text string, v values) outcome {
+	crlf := strings.Contains(text, "\r\n") && strings.Count(text, "\r\n") == strings.Count(text, "\n")
+	if crlf {
+		text = strings.ReplaceAll(text, "\r\n", "\n")
+	}
+	result := e.choose(text, v)
+	if result.status != Applies {
+		return result
+	}
+	if problem := unbalanced(path, text, result.text); problem != "" {
+		return outcome{status: Mismatch, miss: Miss{Locator: e.Find.String(), Problem: problem}}
+	}
+	if crlf {
+		result.text = strings.ReplaceAll(result.text, "\n", "\r\n")
+	}
+	return result
+}
+
+// choose takes the first rule that is already there, or else the first that matches.
+func (e Edit) choose(text string, v values) outcome {
+	chosen := e.Rule.run(text, v)
+	for _, rule := range e.Or {
+		other := rule.run(text, v)
+		if other.status == AlreadyApplied && chosen.status != Applies || other.status == Applies && chosen.status == Mismatch {
+			chosen = other
+		}
+	}
+	if chosen.status != AlreadyApplied && (e.Unless.in(text) || e.OnlyIf.set() && !e.OnlyIf.in(text)) {
+		return outcome{status: NotNeeded}
+	}
+	return chosen
+}
+
+func (r Rule) run(text string, v values) outcome {
+	start, end := 0, len(text)
+	if r.After.set() {
+		at := r.After.re.FindStringIndex(text)
+		if at == nil {
+			return missed(r.After, text, "the scope's start is not there")
+		}
+		start = at[1]
+	}
+	if r.Before.set() {
+		at := r.Before.re.FindStringIndex(text[start:])
+		if at == nil {
+			return missed(r.Before, text, "the scope's end is not there")
+		}
+		end = start + at[0]
+	}
+	scope, replacement := text[start:end], v.expand(*r.Replace)
+	edited, count := r.replace(scope, replacement)
+	_, left := r.replace(edited, replacement)
+	done := r.doneTest(replacement)
+	switch {
+	// A rule that removes what it finds is finished only once nothing is found.
+	case done(scope) && (count == 0 || left > 0):
+		return outcome{status: AlreadyApplied}
+	case count == 0 && r.To.set() && r.Find.in(scope):
+		return missed(r.To, text, "the range's end is not there")
+	case r.Count > 0 && count != r.Count:
+		return missed(r.Find, text, "found %d, expected %d", count, r.Count)
+	case count < r.Min:
+		return missed(r.Find, text, "found %d, expected at least %d", count, r.Min)
+	case !done(edited):
+		return outcome{status: Mismatch, miss: Miss{Locator: r.Done.String(), Problem: "the edit's own result does not pass its `done` test"}}
+	}
+	return outcome{status: Applies, text: text[:start] + edited + text[end:]}
+}
+
+// replace substitutes every match, or every range, and counts them.
+func (r Rule) replace(text, replacement string) (edited string, count int) {
+	var out strings.Builder
+	copied := 0
+	for _, at := range r.Find.re.FindAllStringSubmatchIndex(text, -1) {
+		if at[0] < copied {
+			continue // inside the previous range
+		}
+		if r.To.set() {
+			to := r.To.re.FindStringIndex(text[at[1]:])
+			if to == nil {
+				break
+			}
+			at[1] += to[1]
+		}
+		out.WriteString(text[copied:at[0]])
+		out.WriteString(captureRef.ReplaceAllStringFunc(replacement, func(ref string) string {
+			if n := 2 * captureNumber(ref); at[n] >= 0 {
+				return text[at[n]:at[n+1]]
+			}
+			return ""
+		}))
+		copied = at[1]
+		count++
+	}
+	return out.String() + text[copied:], count
+}
+
+// doneTest is the rule's `done`, or else a search for the fixed parts of its replacement, in order.
+func (r Rule) doneTest(replacement string) func(string) bool {
+	if r.Done.set() {
+		return r.Done.in
+	}
+	parts := captureRef.Split(replacement, -1)
+	for i, part := range parts {
+		parts[i] = regexp.QuoteMeta(strings.ToValidUTF8(part, ""))
+	}
+	return regexp.MustCompile(strings.Join(parts, `(?s:.*)`)).MatchString
+}

@@ -1,0 +1,90 @@
+// Package patch applies the recipe in patches/ to a Paddle source tree. patches/README.md describes the format.
+package patch
+
+// A group's level says what a mismatch costs, and whether the user has to ask for the group.
+const (
+	Required = "required"
+	Default  = "default"
+	OptIn    = "opt-in"
+)
+
+// Recipe is the content of patches/, in the order of its series.
+type Recipe struct {
+	Groups []Group
+}
+
+// Group is one change, which applies whole or not at all: a TOML file, or an ordinary patch.
+type Group struct {
+	Name string `toml:"-"`
+	Diff string `toml:"-"` // the text of an ordinary patch
+
+	SchemaVersion int               `toml:"schema_version"`
+	Reason        string            `toml:"reason"`
+	Level         string            `toml:"level"`
+	Evidence      string            `toml:"evidence"`
+	Note          string            `toml:"note"`
+	AtRisk        []string          `toml:"at_risk"`
+	Needs         []string          `toml:"needs"`
+	When          When              `toml:"when"`
+	NotNeeded     []Sign            `toml:"not_needed"`
+	Adds          []Add             `toml:"add"`
+	Edits         []Edit            `toml:"edit"`
+	Blobs         map[string]string `toml:"blobs"`
+}
+
+// When limits a group to some builds. A zero field sets no limit.
+type When struct {
+	Paddle string `toml:"paddle"`
+	ROCm   string `toml:"rocm"`
+	Wave   int    `toml:"wave"`
+}
+
+// Sign is something in one file which shows that a source solves the group's problem in its own way.
+type Sign struct {
+	File  string  `toml:"file"`
+	Has   Pattern `toml:"has"`
+	Lacks Pattern `toml:"lacks"`
+	Why   string  `toml:"why"`
+}
+
+// Add is a new file, made from one in patches/files.
+type Add struct {
+	File string `toml:"file"`
+	From string `toml:"from"`
+	Text string `toml:"-"`
+}
+
+// Edit is a rule, the files that it changes, and the rules to try where it does not match.
+type Edit struct {
+	File     string   `toml:"file"`
+	Files    []string `toml:"files"` // after Load, it holds File too
+	Optional bool     `toml:"optional"`
+	OnlyIf   Pattern  `toml:"only_if"`
+	Unless   Pattern  `toml:"unless"`
+	Rule
+	Or []Rule `toml:"or"`
+}
+
+// Rule locates text and replaces it.
+type Rule struct {
+	After   Pattern `toml:"after"`
+	Before  Pattern `toml:"before"`
+	Find    Pattern `toml:"find"`
+	To      Pattern `toml:"to"`
+	Count   int     `toml:"count"`
+	Min     int     `toml:"min"`
+	Replace *string `toml:"replace"`
+	Done    Pattern `toml:"done"`
+}
+
+// Paths lists the files that a TOML group edits or adds, each once.
+func (g Group) Paths() []string {
+	var paths []string
+	for _, add := range g.Adds {
+		paths = append(paths, add.File)
+	}
+	for _, edit := range g.Edits {
+		paths = append(paths, edit.Files...)
+	}
+	return sortedSet(paths)
+}
