@@ -51,6 +51,8 @@ func (h Host) changes(install rocm.Install, targets []string) []change {
 			{prepend, "PATH", strings.Trim(strings.Join(bins, ":"), ":")},
 			{prepend, "LD_LIBRARY_PATH", strings.Join(libs, ":")},
 			{prepend, "LD_PRELOAD", hsa},
+			// Debian's hipcc finds these by itself only while ROCM_PATH is unset.
+			{set, "HIP_DEVICE_LIB_PATH", install.Bitcode},
 		} {
 			if c.value != "" {
 				changes = append(changes, c)

@@ -28,8 +28,8 @@ type Host struct {
 	GPUSource string `json:"gpu_source"`
 	// Denied counts the GPUs that exist but were not passed into this container.
 	Denied int `json:"gpus_not_passed_in"`
-	// Undriven lists AMD's graphics devices on the PCI bus when the compute driver shows none.
-	Undriven []string `json:"-"`
+	// Undriven lists AMD's graphics devices on the PCI bus when the compute driver shows none. Target may be "".
+	Undriven []GPU `json:"-"`
 	// RocminfoError says why rocminfo, if it was asked, named no GPU.
 	RocminfoError string   `json:"-"`
 	Devices       []Device `json:"-"`

@@ -64,20 +64,20 @@ func parseNode(text string) (GPU, bool) {
 }
 
 // pciGPUs describes AMD's display controllers and accelerators, whether or not a driver has them.
-func (m machine) pciGPUs() []string {
+func (m machine) pciGPUs() []GPU {
 	// An empty database spares ghw the search for pci.ids, which many hosts lack.
 	bus, err := ghw.PCI(ghw.WithChroot(m.path()), ghw.WithDisableWarnings(), ghw.WithPCIDB(&pcidb.PCIDB{}))
 	if err != nil {
 		return nil
 	}
-	var found []string
+	var found []GPU
 	for _, device := range bus.Devices {
 		if device.Vendor.ID != "1002" || device.Class.ID != "03" && device.Class.ID != "12" {
 			continue
 		}
 		id, _ := strconv.ParseUint(device.Product.ID, 16, 16)
 		entry, _ := gfx.ByPCI(id)
-		found = append(found, cmp.Or(entry.Name, "device 1002:"+device.Product.ID))
+		found = append(found, GPU{Target: entry.Name, Name: cmp.Or(entry.Products, "device 1002:"+device.Product.ID), Integrated: entry.Integrated})
 	}
 	return found
 }

@@ -98,3 +98,28 @@ func choose(installs []Install, prefer string) Install {
 		})
 	})
 }
+
+// Rivals lists the files of other HIP installs that a build or a run could pick up instead of this one's.
+// System folders are taken from below top. Versions that merely sit side by side in /opt are no rivals.
+func (in Install) Rivals(top string, env run.Env) []string {
+	var files []string
+	if hipcc, err := env.LookPath("hipcc"); err == nil {
+		files = append(files, hipcc)
+	}
+	for _, pattern := range []string{"usr/include/hip/hip_version.h", "usr/lib/*-linux-gnu/libhsa-runtime64.so.1", "usr/lib64/libhsa-runtime64.so.1"} {
+		files = append(files, glob(top, pattern)...)
+	}
+	if in.Layout == Distribution {
+		files = append(files, glob(top, "opt/rocm/bin/hipcc")...)
+	}
+	for _, dir := range filepath.SplitList(env["LD_LIBRARY_PATH"]) {
+		if library := firstIn(dir, "libamdhip64.so*"); library != "" {
+			files = append(files, library)
+		}
+	}
+	root, _ := filepath.EvalSymlinks(in.Root)
+	return slices.DeleteFunc(files, func(file string) bool {
+		resolved, _ := filepath.EvalSymlinks(file)
+		return strings.HasPrefix(resolved, root+"/") || strings.HasPrefix(file, in.Root+"/")
+	})
+}

@@ -47,6 +47,8 @@ type Install struct {
 	Hipcc       string   `json:"-"`
 	Rocminfo    string   `json:"-"`
 	HIPCMakeDir string   `json:"-"` // holds FindHIP.cmake
+	// Bitcode holds the GPU's device libraries, when they are not in amdgcn/bitcode, where ROCM_PATH sends clang.
+	Bitcode string `json:"-"`
 }
 
 // open reads the install at root. A version file is all that it takes; detect judges the rest.
@@ -79,6 +81,9 @@ func open(root string) (Install, error) {
 		in.CXX = firstIn(in.ClangDir, "amdclang++", "clang++")
 		if dir := cmp.Or(in.first("lib/llvm/lib"), firstIn(filepath.Dir(in.ClangDir), "lib")); dir != "" {
 			in.LibDirs = append(in.LibDirs, dir)
+		}
+		if in.first("amdgcn/bitcode") == "" {
+			in.Bitcode = firstIn(filepath.Dir(in.ClangDir), "lib/clang/*/amdgcn/bitcode", "lib/clang/*/lib/amdgcn/bitcode", "amdgcn/bitcode")
 		}
 	}
 	in.Hipcc, in.Rocminfo = in.first("bin/hipcc"), in.first("bin/rocminfo")

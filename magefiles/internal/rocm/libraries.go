@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+
+	"model-paddle/magefiles/internal/version"
 )
 
 // Library is one of the ROCm libraries that Paddle compiles against, and the package that holds it.
@@ -43,6 +45,11 @@ func (in Install) Missing(library Library) []string {
 	if in.first("include/"+library.Header) == "" {
 		missing = append(missing, library.Header)
 	}
+	// Debian's hipBLASLt includes this header without depending on its package.
+	const common = "hipblas-common/hipblas-common.h"
+	if library.Stem == "hipblaslt" && in.Layout == Distribution && version.Major(in.Version) >= 7 && in.first("include/"+common) == "" {
+		missing = append(missing, common)
+	}
 	if library.Shared != "" && in.LibraryFile(library.Shared) == "" {
 		missing = append(missing, library.Shared)
 	}
@@ -52,8 +59,12 @@ func (in Install) Missing(library Library) []string {
 var targetToken = regexp.MustCompile(`gfx[0-9a-f]+(?:(?:-\d)?-generic)?`)
 
 // BLASTargets lists the targets that rocBLAS has kernels for. On any other GPU, the first matmul aborts.
-func (in Install) BLASTargets() []string {
+// The folder extra is the user's ROCBLAS_TENSILE_LIBPATH, or "".
+func (in Install) BLASTargets(extra string) []string {
 	files := glob(in.Root, ".kpack/*blas*")
+	if extra != "" {
+		files = append(files, glob(extra, "*")...)
+	}
 	for _, dir := range in.LibDirs {
 		for _, pattern := range []string{"rocblas/library/*", "rocblas/*/library/*", "rocblas/library*/gfx*/*"} {
 			files = append(files, glob(dir, pattern)...)

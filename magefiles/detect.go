@@ -1,0 +1,24 @@
+package main
+
+import (
+	"context"
+
+	"model-paddle/magefiles/internal/detect"
+)
+
+// Detect checks this host's GPU, ROCm and prerequisites, and gives the settings to use.
+func Detect(
+	json *bool, // print one JSON document
+) {
+	target(given(json), func(ctx context.Context, s session) error {
+		report := detect.Run(ctx, s.Settings, detect.Paddle())
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		report.Print(s.ui)
+		if err := s.emit(report); err != nil {
+			return err
+		}
+		return map[detect.Status]error{detect.Warnings: errWarnings, detect.Critical: errFailed}[report.Status]
+	})
+}

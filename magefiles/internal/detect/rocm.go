@@ -1,0 +1,76 @@
+package detect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/gfx"
+	"model-paddle/magefiles/internal/rocm"
+	"model-paddle/magefiles/internal/version"
+)
+
+// rocm checks for files rather than packages: metapackages have left out what they promise.
+func (in inspector) rocm(notFound error) []Check {
+	switch {
+	case notFound != nil && in.settings.ROCmPath != "":
+		return []Check{fail("ROCm", "not usable at ROCM_PATH", notFound.Error())}
+	case notFound != nil:
+		return []Check{fail("ROCm", notFound.Error(), in.installROCm())}
+	}
+	install := in.install
+	var lacking []string
+	for part, path := range map[string]string{
+		"hipcc": install.Hipcc, "clang++": install.CXX, "FindHIP.cmake": install.HIPCMakeDir,
+		"hip/hip_version.h": install.HIPVersion, "libamdhip64.so": install.LibraryFile("libamdhip64.so"),
+	} {
+		if path == "" {
+			lacking = append(lacking, part)
+		}
+	}
+	slices.Sort(lacking)
+	checks := []Check{
+		in.rocmVersionCheck(),
+		require("HIP", len(lacking) == 0, install.HIPVersion, "no "+strings.Join(lacking, ", "), hipPackage(install)),
+	}
+	for _, library := range rocm.Libraries() {
+		missing := install.Missing(library)
+		checks = append(checks, require(library.Name, len(missing) == 0, library.Header,
+			"no "+strings.Join(missing, " or "), libraryPackage(install, library)))
+	}
+	return append(checks, in.blasKernels()...)
+}
+
+func (in inspector) rocmVersionCheck() Check {
+	found, tested := in.install.Version, gfx.Builtin().ROCm
+	switch {
+	case version.MajorMinor(found) != version.MajorMinor(tested):
+		return warn("ROCm", fmt.Sprintf("%s is untested; the recipe is written for %s", found, tested),
+			"Try `go tool mage rehearse` first, or install ROCm "+tested+" and set ROCM_PATH to it")
+	case version.MajorMinor(found) != version.MajorMinor(in.settings.ROCmVersion):
+		return warn("ROCm", fmt.Sprintf("%s, but ROCM_VERSION in %s is %s", found, in.settings.Where("ROCM_VERSION"), in.settings.ROCmVersion),
+			"The build will use "+found+". For another, set ROCM_PATH to it")
+	}
+	return pass("ROCm", found)
+}
+
+func (in inspector) blasKernels() []Check {
+	have := in.install.BLASTargets(in.env["ROCBLAS_TENSILE_LIBPATH"])
+	var checks []Check
+	for _, target := range in.buildTargets() {
+		name := "rocBLAS kernels " + target
+		if slices.ContainsFunc(have, func(kernels string) bool { return gfx.Covers(kernels, target) || gfx.Covers(target, kernels) }) {
+			checks = append(checks, pass(name, "present"))
+			continue
+		}
+		check := warn(name, "none, so a matmul would abort", "Where the wheel runs, install a ROCm whose rocBLAS has "+gfx.Base(target)+
+			", such as a newer one or TheRock's, or point ROCBLAS_TENSILE_LIBPATH at such kernels. Rebuilding Paddle cannot help")
+		if len(have) > 0 {
+			check.Detail += "; it has " + strings.Join(have, " ")
+			// For another machine's GPU, it is that machine's rocBLAS that counts.
+			check.Critical = in.host.Serves([]string{target})
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}
