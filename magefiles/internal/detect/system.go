@@ -34,7 +34,8 @@ func (in inspector) python(ctx context.Context) []Check {
 	venv := requirement{name + "'s venv and ensurepip modules", name + "-venv", name, "python", suse}
 	if err != nil {
 		headers.apt = name + " " + headers.apt + " " + venv.apt
-		check := require("Python", false, "", fmt.Sprintf("%v (%s)", err, setting), headers)
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		check := require("Python", false, "", reason+" ("+setting+")", headers)
 		check.Fix = another
 		return []Check{check}
 	}

@@ -13,6 +13,9 @@ import (
 // control characters but for newline and tab. Give it plain text: on JSON, use it for each string before encoding.
 func Text(text string) string { return current().clean(text) }
 
+// Credentials removes only tokens and the credentials in URLs, for text that stays on this machine.
+func Credentials(text string) string { return apply(secrets, text) }
+
 // person is what identifies whoever runs the program.
 type person struct{ secrets, homes, users, hosts []string }
 
@@ -47,6 +50,8 @@ var (
 		{regexp.MustCompile(`(://)[^/\s]+@`), "$1"},
 		{regexp.MustCompile(`(?i)(authorization: *(?:(?:bearer|basic|token) +)?)\S+`), "${1}[token]"},
 		{regexp.MustCompile(`(?i)(` + secretWord + `=)(?:"[^"\n]*"|'[^'\n]*'|[^\s&"']+)`), "${1}[token]"},
+	}
+	serials = []rule{
 		{regexp.MustCompile(`\bGPU-[0-9a-fA-F]{16}\b`), "GPU-[serial]"},
 		{regexp.MustCompile(`(?i)((?:unique[_ ]id|hive_id|serial(?:[_ ]number)?)[\s:=]+)(?:0x)?[0-9a-f]{6,}\b`), "${1}[serial]"},
 	}
@@ -62,6 +67,13 @@ type rule struct {
 	with    string
 }
 
+func apply(rules []rule, text string) string {
+	for _, r := range rules {
+		text = r.pattern.ReplaceAllString(text, r.with)
+	}
+	return text
+}
+
 func (p person) clean(text string) string {
 	// First, so that a colour code in the middle cannot hide a secret from the rules.
 	text = strings.Map(func(r rune) rune {
@@ -73,17 +85,13 @@ func (p person) clean(text string) string {
 	for _, secret := range p.secrets {
 		text = strings.ReplaceAll(text, secret, "[token]")
 	}
-	for _, r := range secrets {
-		text = r.pattern.ReplaceAllString(text, r.with)
-	}
+	text = apply(serials, Credentials(text))
 	for _, home := range p.homes {
 		if home = strings.TrimRight(home, "/"); home != "" {
 			text = regexp.MustCompile(regexp.QuoteMeta(home)+`($|[^\pL\pN_-])`).ReplaceAllString(text, "~$1")
 		}
 	}
-	for _, r := range otherHomes {
-		text = r.pattern.ReplaceAllString(text, r.with)
-	}
+	text = apply(otherHomes, text)
 	// Hosts first: they are often named after their user.
 	return replaceNames(replaceNames(text, p.hosts, "[host]"), p.users, "[user]")
 }
