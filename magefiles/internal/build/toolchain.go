@@ -2,8 +2,6 @@ package build
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -32,23 +30,12 @@ func Toolchain(install rocm.Install, dir string, env run.Env) ([]string, run.Env
 	}
 
 	env = env.With("HIP_CLANG_PATH", install.ClangDir)
-	if bitcode := deviceLibraries(install); bitcode != "" {
-		env = env.With("HIP_DEVICE_LIB_PATH", bitcode)
+	if install.Bitcode != "" {
+		env = env.With("HIP_DEVICE_LIB_PATH", install.Bitcode)
 	}
 	// Paddle passes no ROCm option to its nested projects, but every CMake reads this variable.
 	file, err := writeToolchainFile(install, dir)
 	return args, env.With("CMAKE_TOOLCHAIN_FILE", file), err
-}
-
-// deviceLibraries finds the GPU's bitcode beside clang. Once ROCM_PATH is set, clang may look only below that.
-func deviceLibraries(install rocm.Install) string {
-	llvm := filepath.Dir(install.ClangDir)
-	for _, pattern := range []string{"amdgcn/bitcode", "lib/clang/*/amdgcn/bitcode", "lib/clang/*/lib/amdgcn/bitcode"} {
-		if found, _ := fs.Glob(os.DirFS(llvm), pattern); len(found) > 0 {
-			return filepath.Join(llvm, found[0])
-		}
-	}
-	return ""
 }
 
 // writeToolchainFile tells FindHIP what it would work out by itself in AMD's layout.

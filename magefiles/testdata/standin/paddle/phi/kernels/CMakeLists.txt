@@ -1,6 +1,14 @@
 file(GLOB host_files "*.cc" "cpu/*.cc" "funcs/*.cc")
 file(GLOB device_files "gpu/*.cu" "gpudnn/*.cu" "kps/*.cu" "funcs/*.cu" "fusion/gpu/*.cu")
 
+# A file with a line that starts "// text_only" is there for an edit group to match, and is not compiled.
+foreach(file IN LISTS device_files)
+  file(STRINGS ${file} text_only REGEX "^// text_only")
+  if(text_only)
+    list(REMOVE_ITEM device_files ${file})
+  endif()
+endforeach()
+
 # Each HIP file costs seconds before its first line, so these small ones are compiled as one.
 set(unity_file ${CMAKE_CURRENT_BINARY_DIR}/random_kernels.cu)
 set(unity "")

@@ -8,17 +8,17 @@
 namespace rocprim {
 namespace detail {
 template <>
-struct radix_key_codec_base<phi::float16> : radix_key_codec_integral<phi::float16, uint16_t> {};
+struct radix_key_codec_base<phi::dtype::float16> : radix_key_codec_integral<phi::dtype::float16, uint16_t> {};
 template <>
-struct radix_key_codec_base<phi::bfloat16> : radix_key_codec_integral<phi::bfloat16, uint16_t> {};
+struct radix_key_codec_base<phi::dtype::bfloat16> : radix_key_codec_integral<phi::dtype::bfloat16, uint16_t> {};
 }  // namespace detail
 }  // namespace rocprim
 #else
 #error "The stand-in builds only for HIP"
 #endif
 
-__global__ void ArgsortGradKernel(phi::bfloat16* values) {
-  phi::bfloat16 mine[1] = {values[threadIdx.x]};
-  rocprim::block_radix_sort<phi::bfloat16, 64, 1>().sort(mine);
+__global__ void ArgsortGradKernel(phi::dtype::bfloat16* values) {
+  phi::dtype::bfloat16 mine[1] = {values[threadIdx.x]};
+  rocprim::block_radix_sort<phi::dtype::bfloat16, 64, 1>().sort(mine);
   values[threadIdx.x] = mine[0];
 }

@@ -8,13 +8,13 @@
 namespace rocprim {
 namespace detail {
 template <>
-struct radix_key_codec_base<phi::float16> : radix_key_codec_integral<phi::float16, uint16_t> {};
+struct radix_key_codec_base<phi::dtype::float16> : radix_key_codec_integral<phi::dtype::float16, uint16_t> {};
 template <>
-struct radix_key_codec_base<phi::bfloat16> : radix_key_codec_integral<phi::bfloat16, uint16_t> {};
+struct radix_key_codec_base<phi::dtype::bfloat16> : radix_key_codec_integral<phi::dtype::bfloat16, uint16_t> {};
 
 #if HIP_VERSION >= 50400000
 template <>
-struct float_bit_mask<phi::float16> : float_bit_mask<rocprim::half> {};
+struct float_bit_mask<phi::dtype::float16> : float_bit_mask<rocprim::half> {};
 #endif
 }  // namespace detail
 }  // namespace rocprim
@@ -22,8 +22,8 @@ struct float_bit_mask<phi::float16> : float_bit_mask<rocprim::half> {};
 #error "The stand-in builds only for HIP"
 #endif
 
-__global__ void ArgsortKernel(phi::float16* values) {
-  phi::float16 mine[1] = {values[threadIdx.x]};
-  rocprim::block_radix_sort<phi::float16, 64, 1>().sort(mine);
+__global__ void ArgsortKernel(phi::dtype::float16* values) {
+  phi::dtype::float16 mine[1] = {values[threadIdx.x]};
+  rocprim::block_radix_sort<phi::dtype::float16, 64, 1>().sort(mine);
   values[threadIdx.x] = mine[0];
 }
