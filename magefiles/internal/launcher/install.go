@@ -1,0 +1,123 @@
+package launcher
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/rocm"
+	"model-paddle/magefiles/internal/run"
+	"model-paddle/magefiles/internal/store"
+)
+
+// Options describe one build. The source, the build folder and the venv lie in WorkDir.
+type Options struct {
+	Settings                     config.Settings
+	ROCm                         rocm.Install
+	WorkDir, SourceDir, BuildDir string
+	Env                          run.Env
+	Jobs                         int // compiles that this machine can run at once
+}
+
+// Setup is what configure and build need to go through the launcher.
+type Setup struct {
+	CMakeArgs []string // these change with PRECOMPILED_HEADERS alone
+	Env       run.Env
+	Jobs      int      // this machine's and the distcc workers'
+	Notes     []string // for the user
+
+	plan *plan
+}
+
+// Install puts the launcher in the work tree, and looks at ccache and the distcc workers.
+// Call it before each build, holding the work tree's lock.
+func Install(ctx context.Context, o Options) (Setup, error) {
+	p := &plan{
+		SchemaVersion: store.SchemaVersion, WorkDir: o.WorkDir, BuildDir: o.BuildDir, LocalJobs: max(o.Jobs, 1),
+		Compilers: []string{o.ROCm.CC, o.ROCm.CXX, o.ROCm.Hipcc}, dir: filepath.Join(o.WorkDir, "launcher"),
+	}
+	if err := p.place(); err != nil {
+		return Setup{}, fmt.Errorf("cannot install the compiler launcher: %w. Check the disk, then run the command again", err)
+	}
+	p.PrefixMaps = prefixMaps(o.ROCm.Root, p.WorkDir, p.RealWorkDir)
+
+	name := plainName
+	if o.Settings.PrecompiledHeaders {
+		name = precompiledName
+	}
+	s := Setup{plan: p, Jobs: p.LocalJobs, CMakeArgs: []string{
+		"-DCCACHE_PATH=" + p.path(name),
+		"-DCMAKE_C_COMPILER_LAUNCHER:STRING=", "-DCMAKE_CXX_COMPILER_LAUNCHER:STRING=",
+		"-DCMAKE_JOB_POOLS=link=1", "-DCMAKE_JOB_POOL_LINK=link",
+	}}
+	// Third parties are CMake projects of their own, which only the environment reaches.
+	// The empty values above keep Paddle itself from being wrapped twice.
+	s.Env = o.Env.With("CMAKE_C_COMPILER_LAUNCHER", p.path(plainName), "CMAKE_CXX_COMPILER_LAUNCHER", p.path(plainName))
+	if _, err := o.Env.LookPath("ccache"); err != nil {
+		s.Env = s.Env.Prepend("PATH", p.path("shim"))
+	}
+
+	var err error
+	if p.Ccache, err = p.findCcache(ctx, o); err != nil {
+		s.Notes = append(s.Notes, err.Error())
+	}
+	if o.Settings.DistccHosts != "" {
+		var notes []string
+		p.Farm, notes = p.findFarm(ctx, o)
+		s.Notes = append(s.Notes, notes...)
+		if p.Farm != nil {
+			s.Jobs += p.Farm.Slots
+		}
+	}
+	if ctx.Err() != nil {
+		return s, ctx.Err()
+	}
+	return s, store.WriteJSON(p.path(planFile), p)
+}
+
+// place copies the running binary, which has no stable path under Mage, and gives it its other names.
+func (p *plan) place() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	binary, err := os.ReadFile(self)
+	if err != nil {
+		return err
+	}
+	if err := store.Write(p.path(plainName), binary, 0o755); err != nil {
+		return err
+	}
+	for _, dir := range []string{"scratch", "shim", pythonLinks} {
+		if err := os.RemoveAll(p.path(dir)); err != nil {
+			return err
+		}
+		if err := os.Mkdir(p.path(dir), 0o755); err != nil {
+			return err
+		}
+	}
+	for link, to := range map[string]string{
+		precompiledName: plainName, missName: plainName, filepath.Join("shim", shimName): filepath.Join("..", plainName),
+	} {
+		if err := os.Symlink(to, p.path(link)); err != nil && !os.IsExist(err) {
+			return err
+		}
+	}
+	p.RealWorkDir, err = filepath.EvalSymlinks(p.WorkDir)
+	return err
+}
+
+// prefixMaps hide the paths that stay absolute after relocate. Where two match, the later wins.
+func prefixMaps(rocmRoot string, workDirs ...string) []string {
+	var maps []string
+	if rocmRoot != "/usr" && !strings.HasPrefix(rocmRoot, "/opt/") {
+		maps = append(maps, "-ffile-prefix-map="+rocmRoot+"/=/opt/rocm/")
+	}
+	for _, dir := range workDirs {
+		maps = append(maps, "-ffile-prefix-map="+dir+"/=../")
+	}
+	return maps
+}

@@ -1,0 +1,50 @@
+package launcher
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+// How a compile got its object.
+const (
+	fromCache       = "cache"
+	fromCompiler    = "compiler"
+	fromPrecompiled = "precompiled"
+	fromWorker      = "worker"
+)
+
+const journalFile = "journal"
+
+// Stats count the compiles that succeeded since Install.
+type Stats struct {
+	Ccache      bool // whether ccache was in use
+	Hits        int
+	Misses      int // compiles that ran, here or on a worker
+	Precompiled int // misses that used precompiled headers
+	Remote      int // misses that a distcc worker compiled
+}
+
+// Stats reads the launcher's own count. ccache's would include the user's other builds.
+func (s Setup) Stats() Stats {
+	if s.plan == nil {
+		return Stats{}
+	}
+	journal, _ := os.ReadFile(s.plan.scratch(journalFile)) // absent until something compiles
+	count := map[string]int{}
+	for how := range strings.FieldsSeq(string(journal)) {
+		count[how]++
+	}
+	return Stats{
+		Ccache: s.plan.Ccache != nil, Hits: count[fromCache], Precompiled: count[fromPrecompiled], Remote: count[fromWorker],
+		Misses: count[fromCompiler] + count[fromPrecompiled] + count[fromWorker],
+	}
+}
+
+// record counts one compile. A lost count is no reason to fail it.
+func (p *plan) record(how string) {
+	if file, err := os.OpenFile(p.scratch(journalFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644); err == nil {
+		fmt.Fprintln(file, how)
+		file.Close()
+	}
+}

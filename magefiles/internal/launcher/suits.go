@@ -1,0 +1,163 @@
+package launcher
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// suits reports whether forcing header in front of the job's source changes nothing that we can see:
+// the source reads it unconditionally, and nothing before that defines a macro or sets a pragma.
+//
+// covered holds the files that are in the precompiled header themselves. Their macros do not count.
+// With nil, only the source's own do, which tells whether making that header is worth the time.
+//
+// It reads directives without evaluating them, and says no whenever it is unsure.
+func suits(j job, header string, covered map[string]bool) bool {
+	s := scan{
+		covered: covered, seen: map[string]bool{}, source: filepath.Clean(within(j.Dir, j.Source)),
+		noise:     regexp.MustCompile(`(?s)"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|//[^\n]*|/\*.*?\*/`),
+		directive: regexp.MustCompile(`(?m)^[ \t]*#[ \t]*(\w+)(.*)$`),
+	}
+	plain := true
+	var systemDirs []string
+	mapPaths(j.Flags, func(option, path string) string {
+		switch option {
+		case "-I":
+			s.dirs = append(s.dirs, within(j.Dir, path))
+		case "-isystem":
+			systemDirs = append(systemDirs, within(j.Dir, path))
+		default:
+			plain = false
+		}
+		return path
+	})
+	s.dirs = append(s.dirs, systemDirs...)
+	s.wanted = find(header, s.dirs)
+	return plain && s.wanted != "" && s.file(s.source, true) == reached
+}
+
+type verdict int
+
+const (
+	undecided verdict = iota
+	reached
+	unsuited
+)
+
+type scan struct {
+	source, wanted   string
+	dirs             []string
+	covered, seen    map[string]bool
+	noise, directive *regexp.Regexp
+}
+
+type directive struct{ name, rest string }
+
+// file follows one file's includes in order. certain says that the preprocessor is sure to enter it.
+func (s *scan) file(path string, certain bool) verdict {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return unsuited
+	}
+	s.seen[path] = true
+	all := s.directives(string(data))
+	if path != s.source {
+		all = withoutGuard(all)
+	}
+	depth := 0
+	for _, d := range all {
+		switch d.name {
+		case "if", "ifdef", "ifndef":
+			depth++
+		case "endif":
+			depth--
+		case "else", "elif", "error", "warning":
+		case "include":
+			if v := s.include(path, d.rest, certain && depth == 0); v != undecided {
+				return v
+			}
+		default:
+			if d != (directive{"pragma", "once"}) && (s.covered != nil || path == s.source) {
+				return unsuited
+			}
+		}
+	}
+	return undecided
+}
+
+func (s *scan) include(from, operand string, certain bool) verdict {
+	name, dirs := strings.Trim(operand, `"<>`), s.dirs
+	if strings.HasPrefix(operand, `"`) {
+		dirs = slices.Concat([]string{filepath.Dir(from)}, dirs)
+	}
+	path := find(name, dirs)
+	switch {
+	case path == s.wanted && certain:
+		return reached
+	case s.seen[path] || s.covered[path]:
+		return undecided
+	case s.covered == nil && (path == "" || !certain):
+		return undecided
+	case path != "":
+		return s.file(path, certain)
+	}
+	// It is in one of the compiler's own folders, or named by a macro.
+	for file, inEveryPass := range s.covered {
+		if dir, ok := strings.CutSuffix(file, "/"+name); ok && inEveryPass && isSystemRoot(dir) {
+			return undecided
+		}
+	}
+	return unsuited
+}
+
+// isSystemRoot tells /usr/include/time.h from /usr/include/linux/time.h.
+func isSystemRoot(dir string) bool {
+	parent, name := filepath.Split(dir)
+	return name == "include" || strings.HasSuffix(name, "-linux-gnu") || strings.HasSuffix(parent, "/c++/")
+}
+
+func find(name string, dirs []string) string {
+	for _, dir := range dirs {
+		if info, err := os.Stat(dir + "/" + name); err == nil && !info.IsDir() {
+			return filepath.Join(dir, name)
+		}
+	}
+	return ""
+}
+
+func (s *scan) directives(text string) []directive {
+	text = strings.NewReplacer("\\\r\n", "", "\\\n", "", "\ufeff", "").Replace(text)
+	text = s.noise.ReplaceAllStringFunc(text, func(token string) string {
+		if token[0] == '/' {
+			return " "
+		}
+		return token
+	})
+	var all []directive
+	for _, match := range s.directive.FindAllStringSubmatch(text, -1) {
+		all = append(all, directive{match[1], strings.TrimSpace(match[2])})
+	}
+	return all
+}
+
+// withoutGuard drops an include guard: an #ifndef and its #define, closed by the file's last directive.
+func withoutGuard(all []directive) []directive {
+	if len(all) < 3 || all[0].name != "ifndef" || all[1] != (directive{"define", all[0].rest}) {
+		return all
+	}
+	depth := 0
+	for i, d := range all {
+		if strings.HasPrefix(d.name, "if") {
+			depth++
+		} else if d.name == "endif" {
+			depth--
+		}
+		if depth == 0 && i < len(all)-1 || depth == 1 && strings.HasPrefix(d.name, "el") {
+			return all
+		}
+	}
+	return all[2 : len(all)-1]
+}
