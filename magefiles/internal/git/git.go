@@ -5,6 +5,7 @@ package git
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"model-paddle/magefiles/internal/run"
 )
@@ -28,7 +29,8 @@ func Env(env run.Env) run.Env {
 func (r Repo) Command(args ...string) run.Cmd {
 	settings := []string{
 		"-c", "core.hooksPath=/dev/null", "-c", "commit.gpgSign=false", "-c", "tag.gpgSign=false",
-		"-c", "core.autocrlf=false", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false",
+		"-c", "core.autocrlf=false", "-c", "core.eol=lf", "-c", "core.attributesFile=/dev/null",
+		"-c", "core.quotePath=false", "-c", "core.fsmonitor=false",
 		"-c", "color.ui=never", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "submodule.recurse=false",
 	}
 	env := Env(run.Environ()).With("LC_ALL", "C", "GIT_TERMINAL_PROMPT", "0",
@@ -44,3 +46,17 @@ func (r Repo) Output(ctx context.Context, args ...string) (string, error) {
 
 // Run runs git for its effect.
 func (r Repo) Run(ctx context.Context, args ...string) error { return r.Command(args...).Run(ctx) }
+
+// Describe is the commit of a checkout, with "-dirty" if it has changes. It is "" for a folder that is
+// not itself a checkout, even inside another.
+func (r Repo) Describe(ctx context.Context) string {
+	commit, err := r.Output(ctx, "rev-parse", "--show-prefix", "HEAD")
+	commit, atTop := strings.CutPrefix(commit, "\n")
+	if err != nil || !atTop {
+		return ""
+	}
+	if changes, err := r.Output(ctx, "--no-optional-locks", "status", "--porcelain"); err != nil || changes != "" {
+		return commit + "-dirty"
+	}
+	return commit
+}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -20,24 +21,49 @@ func isolate(cmd *exec.Cmd, interactive bool) {
 	}
 }
 
-// Reap kills every other process that was started with key=value in its environment, and waits for them to go.
-func Reap(key, value string) {
+// marked lists every other process that was started with key=value in its environment.
+func marked(key, value string) []Process {
 	mark := []byte("\x00" + key + "=" + value + "\x00")
-	for range 50 {
-		found := false
-		entries, _ := os.ReadDir("/proc")
-		for _, entry := range entries {
-			pid, err := strconv.Atoi(entry.Name())
-			if err != nil || pid == os.Getpid() {
-				continue
-			}
-			environ, _ := os.ReadFile("/proc/" + entry.Name() + "/environ")
-			if bytes.Contains(append([]byte{0}, environ...), mark) && syscall.Kill(pid, syscall.SIGKILL) == nil {
-				found = true
+	var found []Process
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil || pid == os.Getpid() {
+			continue
+		}
+		read := func(name string) []byte {
+			data, _ := os.ReadFile("/proc/" + entry.Name() + "/" + name)
+			return data
+		}
+		if !bytes.Contains(append([]byte{0}, read("environ")...), mark) {
+			continue
+		}
+		process := Process{PID: pid, Command: strings.ReplaceAll(string(read("cmdline")), "\x00", " ")}
+		for line := range strings.Lines(string(read("status"))) {
+			switch field := strings.Fields(line + " 0"); field[0] {
+			case "Name:":
+				process.Name = field[1]
+			case "PPid:":
+				process.Parent, _ = strconv.Atoi(field[1])
+			case "VmRSS:":
+				kib, _ := strconv.ParseInt(field[1], 10, 64)
+				process.Memory = kib << 10
 			}
 		}
-		if !found {
+		found = append(found, process)
+	}
+	return found
+}
+
+// reap kills the marked processes. It looks again, since one may have been starting another.
+func reap(key, value string) {
+	for range 50 {
+		processes := marked(key, value)
+		if len(processes) == 0 {
 			return
+		}
+		for _, process := range processes {
+			_ = syscall.Kill(process.PID, syscall.SIGKILL)
 		}
 		time.Sleep(20 * time.Millisecond)
 	}

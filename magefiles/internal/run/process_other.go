@@ -8,8 +8,9 @@ import "os/exec"
 
 func isolate(*exec.Cmd, bool) {}
 
-// Reap needs Linux's /proc.
-func Reap(_, _ string) {}
+func marked(_, _ string) []Process { return nil }
+
+func reap(_, _ string) {}
 
 // RaiseOpenFiles matters to builds alone, which need Linux.
 func RaiseOpenFiles() error { return nil }

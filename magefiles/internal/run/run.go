@@ -78,6 +78,9 @@ func (c Cmd) Run(ctx context.Context) error {
 
 	// Ninja and others move their children to new process groups. An inherited variable finds them all.
 	mark := "MODEL_PADDLE_CHILD_" + rand.Text()
+	if owner, ok := ctx.Value(ownerKey{}).(Owner); ok {
+		env = env.With(ownerVariable, string(owner))
+	}
 	cmd := exec.CommandContext(limited, path, c.Args...)
 	cmd.Dir, cmd.Env, cmd.Stdin = c.Dir, env.With(mark, "1").List(), c.Stdin
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdout, c.Stderr, grace
@@ -92,7 +95,7 @@ func (c Cmd) Run(ctx context.Context) error {
 	err = cmd.Run()
 	runtime.UnlockOSThread()
 	if limited.Err() != nil || errors.Is(err, exec.ErrWaitDelay) || cmd.ProcessState.ExitCode() < 0 {
-		Reap(mark, "1")
+		reap(mark, "1")
 	}
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):

@@ -7,11 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/wheel"
 )
+
+const recordFile = "build.json"
 
 // Entry is one folder of the wheelhouse, and its build.json.
 type Entry struct {
@@ -45,7 +48,7 @@ func Dir(cache string) string { return filepath.Join(cache, "wheelhouse") }
 // Open reads the entry in dir.
 func Open(dir string) (Entry, error) {
 	entry := Entry{Dir: dir}
-	if err := store.ReadJSON(filepath.Join(dir, "build.json"), &entry); err != nil {
+	if err := store.ReadJSON(filepath.Join(dir, recordFile), &entry); err != nil {
 		return entry, err
 	}
 	_, err := os.Stat(entry.Wheel())
@@ -55,7 +58,34 @@ func Open(dir string) (Entry, error) {
 // Save writes the entry's record.
 func (e Entry) Save() error {
 	e.SchemaVersion = store.SchemaVersion
-	return store.WriteJSON(filepath.Join(e.Dir, "build.json"), e)
+	return store.WriteJSON(filepath.Join(e.Dir, recordFile), e)
+}
+
+// Committed reports whether ToolCommit names exactly the code that built the wheel.
+func (e Entry) Committed() bool {
+	return e.ToolCommit != "" && !strings.HasSuffix(e.ToolCommit, "-dirty")
+}
+
+// Receive moves a new wheel in. It replaces the folder's last one, and that one's verdict unless the bytes are equal.
+func (e *Entry) Receive(path string) (err error) {
+	if e.SHA256, err = store.SHA256(path); err != nil {
+		return err
+	}
+	// The record goes first, so that it never describes another file.
+	stale := []string{filepath.Join(e.Dir, recordFile)}
+	last, err := Open(e.Dir)
+	if err == nil && last.File != e.File {
+		stale = append(stale, last.Wheel())
+	}
+	if last.SHA256 != e.SHA256 {
+		stale = append(stale, e.Verdict())
+	}
+	for _, file := range stale {
+		if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return os.Rename(path, e.Wheel())
 }
 
 type pointer struct {
