@@ -2,7 +2,6 @@ package patch
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -114,16 +113,4 @@ func (r Rule) replace(text, replacement string) (edited string, count int) {
 		count++
 	}
 	return out.String() + text[copied:], count
-}
-
-// doneTest is the rule's `done`, or else a search for the fixed parts of its replacement, in order.
-func (r Rule) doneTest(replacement string) func(string) bool {
-	if r.Done.set() {
-		return r.Done.in
-	}
-	parts := captureRef.Split(replacement, -1)
-	for i, part := range parts {
-		parts[i] = regexp.QuoteMeta(strings.ToValidUTF8(part, ""))
-	}
-	return regexp.MustCompile(strings.Join(parts, `(?s:.*)`)).MatchString
 }

@@ -20,6 +20,7 @@ type plan struct {
 	// partial passes over the edits to absent files.
 	partial bool
 
+	blobs             map[string]string // of every group
 	original, changed files
 	steps             []step
 	report            Report
@@ -38,7 +39,10 @@ func (p *plan) run(ctx context.Context, recipe *Recipe, groups []Group) (err err
 	if p.values, err = p.facts.values(); err != nil {
 		return err
 	}
-	p.original, p.changed = files{}, files{}
+	p.blobs, p.original, p.changed = map[string]string{}, files{}, files{}
+	for _, group := range recipe.Groups {
+		maps.Copy(p.blobs, group.Blobs)
+	}
 	p.report = Report{SchemaVersion: store.SchemaVersion, Warnings: []string{}}
 	var paths []string
 	for _, group := range groups {
@@ -116,8 +120,7 @@ func (p *plan) stepsAside(group Group, result *Result) bool {
 		return true
 	}
 	for _, sign := range group.NotNeeded {
-		// The source's own text decides, whatever earlier groups have made of it.
-		if f := p.original[sign.File]; f.exists() && (!sign.Has.set() || sign.Has.in(f.text)) && !sign.Lacks.in(f.text) {
+		if p.shows(sign) {
 			result.Detail = sign.Why
 			return true
 		}
@@ -136,69 +139,9 @@ func (p *plan) stepsAside(group Group, result *Result) bool {
 	return false
 }
 
-func (p *plan) applyEdits(group Group, result *Result) files {
-	changes, already := files{}, false
-	for _, path := range slices.Sorted(maps.Keys(group.Blobs)) {
-		if p.original[path].blob() != group.Blobs[path] {
-			result.Drifted = append(result.Drifted, path)
-		}
-	}
-	for _, edit := range group.Edits {
-		for _, path := range edit.Files {
-			content, ok := changes[path]
-			if !ok {
-				content = p.current(path)
-			}
-			switch out := p.try(edit, path, content); out.status {
-			case Applies:
-				changes[path] = file{content.mode, out.text}
-			case AlreadyApplied:
-				already = true
-			case Mismatch:
-				out.miss.File = path
-				if slices.Contains(result.Drifted, path) && content.exists() {
-					out.miss.Problem += " (this is not v3.3.1's file)"
-				}
-				result.Misses = append(result.Misses, out.miss)
-			}
-		}
-	}
-	// Added files serve the edits: a source that needs none of those gets none of these.
-	if len(changes) > 0 || already || len(group.Edits) == 0 {
-		already = p.applyAdds(group, changes, result) || already
-	}
-	switch {
-	case len(changes) > 0:
-		result.Status = Applies
-	case already:
-		result.Status = AlreadyApplied
-	default:
-		result.Status, result.Detail = NotNeeded, "this source does not have the fault"
-	}
-	return changes
-}
-
-func (p *plan) try(edit Edit, path string, content file) outcome {
-	switch {
-	case content.exists():
-		return edit.run(path, content.text, p.values)
-	case edit.Optional || p.partial:
-		return outcome{status: NotNeeded}
-	}
-	return outcome{status: Mismatch, miss: Miss{Locator: edit.Find.String(), Problem: "there is no such file"}}
-}
-
-func (p *plan) applyAdds(group Group, changes files, result *Result) (already bool) {
-	for _, add := range group.Adds {
-		text := p.values.expand(add.Text)
-		switch old := p.current(add.File); {
-		case !old.exists():
-			changes[add.File] = file{plainMode, text}
-		case strings.ReplaceAll(old.text, "\r\n", "\n") == text:
-			already = true
-		default:
-			result.Misses = append(result.Misses, Miss{File: add.File, Problem: "the group adds this file, and it exists with other content"})
-		}
-	}
-	return already
+// shows reads a sign in the source's own text, whatever earlier groups have made of it. A file that is
+// exactly v3.3.1's shows none: parts of it were never seen, and a chance match must not drop a group.
+func (p *plan) shows(sign Sign) bool {
+	f := p.original[sign.File]
+	return f.exists() && f.blob() != p.blobs[sign.File] && (!sign.Has.set() || sign.Has.in(f.text)) && !sign.Lacks.in(f.text)
 }

@@ -1,0 +1,52 @@
+package patch
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"strings"
+)
+
+// doneTest is the rule's `done`. Without one, it looks for the replacement, in which each {{N}} stands
+// for whatever that part of the locator can match.
+func (r Rule) doneTest(replacement string) func(string) bool {
+	if r.Done.set() {
+		return r.Done.in
+	}
+	groups := r.Find.groups()
+	if r.To.set() {
+		groups[0] += `(?s:.*?)` + r.To.groups()[0]
+	}
+	var pattern strings.Builder
+	refs := captureRef.FindAllString(replacement, -1)
+	for i, fixed := range captureRef.Split(replacement, -1) {
+		pattern.WriteString(regexp.QuoteMeta(fixed))
+		if i < len(refs) {
+			pattern.WriteString(groups[captureNumber(refs[i])])
+		}
+	}
+	done, err := regexp.Compile(pattern.String())
+	return func(text string) bool { return err == nil && done.MatchString(text) }
+}
+
+// groups gives the pattern as number 0, and each of its groups, free to match in any surroundings.
+func (p Pattern) groups() map[int]string {
+	tree, _ := syntax.Parse(p.re.String(), syntax.Perl) // it has compiled
+	groups := map[int]string{}
+	var visit func(node *syntax.Regexp, optional bool)
+	visit = func(node *syntax.Regexp, optional bool) {
+		for _, sub := range node.Sub {
+			visit(sub, optional || node.Op != syntax.OpConcat && node.Op != syntax.OpCapture && node.Op != syntax.OpPlus)
+		}
+		switch node.Op {
+		case syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText, syntax.OpWordBoundary, syntax.OpNoWordBoundary:
+			node.Op = syntax.OpEmptyMatch
+		case syntax.OpCapture:
+			if groups[node.Cap] = "(?:" + node.Sub[0].String() + ")"; optional {
+				groups[node.Cap] += "?"
+			}
+		}
+	}
+	visit(tree, false)
+	groups[0] = "(?:" + tree.String() + ")"
+	return groups
+}
