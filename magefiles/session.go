@@ -4,11 +4,15 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"syscall"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/store"
@@ -31,10 +35,10 @@ type session struct {
 // target runs a target's body and owns the exit status. When machine is true, stdout is left
 // to the target's document and messages go to stderr.
 func target(machine bool, body func(context.Context, session) error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	go stopWithParent(ctx, stop)
-	s := session{ui: ui.New(os.Stdout), json: machine}
-	problems := ui.New(os.Stderr)
+	ctx, stop := interruptible()
+	defer stop()
+	s := session{ui: printer(os.Stdout), json: machine}
+	problems := printer(os.Stderr)
 	if machine {
 		s.ui = problems
 	}
@@ -42,10 +46,8 @@ func target(machine bool, body func(context.Context, session) error) {
 	if err == nil {
 		err = body(ctx, s)
 	}
-	interrupted := ctx.Err() != nil
-	stop()
 	switch {
-	case interrupted:
+	case ctx.Err() != nil:
 		problems.Info("Interrupted. Run the same command again to resume.")
 		os.Exit(130)
 	case errors.Is(err, errWarnings):
@@ -62,21 +64,49 @@ func (s *session) load(problems *ui.Printer) error {
 	if runtime.GOOS != "linux" {
 		return errors.New("model-paddle needs Linux, or WSL2 on Windows: run it there")
 	}
+	root, _ := home()
 	var err error
-	s.Settings, err = config.Load(".", os.Getenv)
+	s.Settings, err = config.Load(root, os.Getenv)
 	for _, warning := range s.Warnings {
 		problems.Warn("%s", warning)
 	}
 	return err
 }
 
-// stopWithParent ends the work when Mage dies, since neither it nor `go tool` passes SIGTERM on.
-func stopWithParent(ctx context.Context, stop func()) {
-	parent := os.Getppid()
-	for ctx.Err() == nil && os.Getppid() == parent {
-		time.Sleep(200 * time.Millisecond)
+// home is the project's folder, and the program's name if this is the dist binary, which lives in it.
+// Mage itself always runs a target from that folder.
+func home() (root, program string) {
+	if self, err := os.Executable(); err == nil && store.Exists(filepath.Join(filepath.Dir(self), config.ManifestFile)) {
+		return filepath.Dir(self), shellescape.Quote(os.Args[0])
 	}
-	stop()
+	return ".", ""
+}
+
+func printer(file *os.File) *ui.Printer {
+	out := ui.New(file)
+	_, out.Program = home()
+	return out
+}
+
+// interruptible ends the context on a signal, or when a wrapper that passes none on (Mage, the lab) dies.
+func interruptible() (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	parent := os.Getppid()
+	if name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", parent)); string(name) == "mage\n" || string(name) == "bwrap\n" {
+		go func() {
+			for ctx.Err() == nil && os.Getppid() == parent {
+				time.Sleep(200 * time.Millisecond)
+			}
+			if ctx.Err() == nil {
+				stop()
+			}
+		}()
+	}
+	return ctx, stop
 }
 
 // emit prints the target's JSON document, if -json asked for it.

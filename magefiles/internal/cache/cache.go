@@ -88,3 +88,16 @@ func (t Tree) Lock() (unlock func(), err error) {
 	}
 	return func() { _ = lock.Unlock() }, os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o644)
 }
+
+// Size is the bytes in the files below dir.
+func Size(dir string) (total int64) {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			if info, err := entry.Info(); err == nil {
+				total += info.Size()
+			}
+		}
+		return nil
+	})
+	return total
+}

@@ -2,17 +2,97 @@ package config
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strings"
+
+	"model-paddle/magefiles/internal/redact"
+	"model-paddle/magefiles/internal/store"
 )
 
-// Load reads the settings.
+// Load reads and checks the settings of the project in root. It reports every bad one at once.
 func Load(root string, getenv func(string) string) (Settings, error) {
 	root, err := filepath.Abs(root)
-	return Settings{
-		Root: root, PaddleRepo: getenv("PADDLE_REPO"), PaddleTag: "v3.3.1", ROCmVersion: "7.2.0", ROCmPath: getenv("ROCM_PATH"),
-		Targets: strings.Split(cmp.Or(getenv("AMDGPU_TARGETS"), "gfx1151"), ";"), Python: cmp.Or(getenv("PYTHON_BIN"), "python3.12"),
-		Cache:   cmp.Or(getenv("MODEL_PADDLE_CACHE"), getenv("HOME")+"/.cache/model-paddle/paddle-rocm"),
-		SysRoot: getenv("GHW_CHROOT"), ReleaseRepo: getenv("RELEASE_REPO"),
-	}, err
+	if err != nil {
+		return Settings{}, err
+	}
+	s := Settings{Root: root, Values: map[string]string{}, Chosen: map[string]string{}}
+	home := getenv("HOME")
+	manifest, err := s.read(ManifestFile, home)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, fmt.Errorf("%s has no %s. Run this from the project's folder", root, ManifestFile)
+	} else if err != nil {
+		return s, err
+	}
+	local, err := s.read(localFile, home)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return s, err
+	}
+	if store.Exists(filepath.Join(root, localFile+".txt")) {
+		s.Warnings = append(s.Warnings, "local.env.txt is not read. Rename it to local.env")
+	}
+
+	var problems []error
+	for _, setting := range table() {
+		key, text := setting.key, value{home: home, base: root}
+		switch {
+		case strings.TrimSpace(getenv(key)) != "":
+			text.text, text.base, s.Chosen[key] = strings.TrimSpace(getenv(key)), "", "the environment"
+		case local[key].value != "":
+			text.text, s.Chosen[key] = local[key].value, local[key].place
+		default:
+			text.text = manifest[key].value
+		}
+		s.Values[key] = redact.Credentials(text.text)
+		if text.text == "" {
+			continue
+		}
+		if err := setting.assign(&s, text); err != nil {
+			problems = append(problems, fmt.Errorf("%s: %s: %w", cmp.Or(s.Chosen[key], manifest[key].place), key, err))
+		}
+	}
+	if s.Cache == "" {
+		s.Cache, err = defaultCache(getenv)
+		problems = append(problems, err)
+	}
+	s.bindPin(manifest)
+	s.Values["MODEL_PADDLE_CACHE"], s.Values["AMDGPU_TARGETS"] = s.Cache, strings.Join(s.Targets, ";")
+	s.Values["PADDLE_COMMIT"] = s.PaddleCommit
+	return s, errors.Join(problems...)
+}
+
+func (s *Settings) read(name, home string) (map[string]entry, error) {
+	text, err := store.ReadText(filepath.Join(s.Root, name))
+	if err != nil {
+		return nil, err
+	}
+	entries, warnings, err := parse(name, text, home)
+	s.Warnings = append(s.Warnings, warnings...)
+	return entries, err
+}
+
+// bindPin goes by the pin's value, not by who set it: a shell that sourced the manifest exports it too.
+func (s *Settings) bindPin(manifest map[string]entry) {
+	plain := func(url string) string {
+		return strings.ToLower(strings.TrimSuffix(strings.TrimRight(url, "/"), ".git"))
+	}
+	s.OtherRepo = plain(s.PaddleRepo) != plain(manifest["PADDLE_REPO"].value)
+	if s.PaddleCommit != manifest["PADDLE_COMMIT"].value {
+		s.CommitChooses = s.Chosen["PADDLE_TAG"] == ""
+	} else if s.OtherRepo || s.PaddleTag != manifest["PADDLE_TAG"].value {
+		s.PaddleCommit = ""
+	}
+}
+
+func defaultCache(getenv func(string) string) (string, error) {
+	base := getenv("XDG_CACHE_HOME")
+	if !filepath.IsAbs(base) {
+		base = filepath.Join(getenv("HOME"), ".cache")
+	}
+	if !filepath.IsAbs(base) {
+		return "", errors.New("HOME is not set, so the cache has no place. Set MODEL_PADDLE_CACHE to a folder")
+	}
+	return filepath.Join(base, "model-paddle", "paddle-rocm"), nil
 }

@@ -1,12 +1,16 @@
 // Package config reads the settings: the environment, then local.env, then build-manifest.env.
 package config
 
+import "maps"
+
 // Settings are the checked values in force.
 type Settings struct {
 	Root string // holds build-manifest.env, local.env and patches/
 
 	PaddleRepo, PaddleTag string
 	PaddleCommit          string // "" when nothing pins the source
+	CommitChooses         bool   // PaddleCommit is the commit to build, not a check on PaddleTag
+	OtherRepo             bool   // PaddleRepo is not the manifest's
 	ROCmVersion           string // the one to prefer
 	ROCmPath              string // "" means search
 	Targets               []string
@@ -34,9 +38,18 @@ func (s Settings) Where(key string) string {
 	if place := s.Chosen[key]; place != "" {
 		return place
 	}
-	return manifestFile
+	return ManifestFile
 }
 
-const (
-	manifestFile = "build-manifest.env"
-)
+// ManifestFile holds the defaults, and marks the project's folder.
+const ManifestFile = "build-manifest.env"
+
+const localFile = "local.env"
+
+// WithSource gives the settings for building a tag of another repository, pinned to a commit.
+func (s Settings) WithSource(repo, tag, commit string) Settings {
+	s.PaddleRepo, s.PaddleTag, s.PaddleCommit, s.OtherRepo, s.CommitChooses = repo, tag, commit, true, false
+	s.Values = maps.Clone(s.Values)
+	s.Values["PADDLE_REPO"], s.Values["PADDLE_TAG"], s.Values["PADDLE_COMMIT"] = repo, tag, commit
+	return s
+}

@@ -1,0 +1,28 @@
+name: test
+on:
+  push:
+    branches: [main]
+  pull_request:
+permissions:
+  contents: read
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Make room for ROCm, and let bubblewrap run
+        run: |
+          sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/ghc
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      # `go tool` exits 0 when it is killed by a signal. The compiled binary does not.
+      - run: go tool mage -compile "$RUNNER_TEMP/model-paddle"
+      - run: '"$RUNNER_TEMP/model-paddle" test'

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"model-paddle/magefiles/internal/detect"
+	"model-paddle/magefiles/internal/pipeline"
+)
+
+// Prepare fetches Paddle and its submodules, applies the recipe and installs the build tools.
+func Prepare() {
+	target(false, func(ctx context.Context, s session) error {
+		return s.advance(ctx, pipeline.Options{Goal: pipeline.Prepare}, "Prepared. Next: go tool mage build")
+	})
+}
+
+// Configure runs CMake, after whichever earlier steps are missing.
+func Configure() {
+	target(false, func(ctx context.Context, s session) error {
+		return s.advance(ctx, pipeline.Options{Goal: pipeline.Configure}, "Configured. Next: go tool mage build")
+	})
+}
+
+// Build compiles, packages and audits the wheel, resuming where it stopped.
+func Build(
+	keepGoing *bool, // go on after a failure, and group all failures by cause
+	early *bool, // stop after the third parties and the patched files
+) {
+	target(false, func(ctx context.Context, s session) error {
+		options := pipeline.Options{Goal: pipeline.Wheel, KeepGoing: given(keepGoing)}
+		if given(early) {
+			options.Goal = pipeline.Early
+			return s.advance(ctx, options, "The third parties and the patched files build. Next: go tool mage build")
+		}
+		return s.advance(ctx, options, "Built, but not yet run. Next: go tool mage verify")
+	})
+}
+
+func (s session) advance(ctx context.Context, options pipeline.Options, done string) error {
+	options.Settings, options.UI, options.Needs = s.Settings, s.ui, detect.Paddle()
+	if options.Goal < pipeline.Wheel {
+		options.Needs = pipeline.SmallNeeds()
+	}
+	outcome, err := pipeline.Run(ctx, options)
+	if err != nil {
+		return err
+	}
+	s.ui.OK("%s", done)
+	if options.Goal == pipeline.Wheel {
+		s.tellInstall(outcome)
+	}
+	if outcome.Warned {
+		return errWarnings
+	}
+	return nil
+}
+
+// tellInstall forces the install, since pip takes a rebuilt wheel for the one that it already has.
+func (s session) tellInstall(outcome pipeline.Outcome) {
+	s.ui.Info("To install it, in a Python %s venv:\n  python -m pip install --force-reinstall %s",
+		outcome.Wheel.Identity.Python, shellescape.Quote(outcome.Wheel.Wheel()))
+}

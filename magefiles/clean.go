@@ -1,0 +1,37 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"model-paddle/magefiles/internal/clean"
+)
+
+// Clean shows what the cache holds, or frees the part that a flag names.
+// Wheels and your edits to Paddle are kept unless you ask.
+func Clean(
+	build *bool, // free the build trees; the sources stay
+	sources *bool, // free the sources, and the build trees made from them
+	all *bool, // free everything but wheels and your edits
+	wheels *bool, // free the finished wheels
+	edits *bool, // with -sources or -all, discard your edits too
+	only *string, // limit it to the work tree and wheel of this name
+) {
+	target(false, func(ctx context.Context, s session) error {
+		choice := clean.Choice{
+			Build: given(build), Sources: given(sources), All: given(all), Wheels: given(wheels), Edits: given(edits), Only: given(only),
+		}
+		switch choice {
+		case clean.Choice{}:
+			clean.Show(s.Cache, s.ui)
+			return nil
+		case clean.Choice{Edits: choice.Edits, Only: choice.Only}:
+			return errors.New("nothing was chosen. Add -build, -sources, -all or -wheels")
+		}
+		kept, err := clean.Free(ctx, s.Cache, choice, s.ui)
+		if err == nil && kept {
+			return errWarnings
+		}
+		return err
+	})
+}

@@ -1,0 +1,22 @@
+package main
+
+import (
+	"context"
+	"path/filepath"
+
+	"model-paddle/magefiles/internal/dist"
+)
+
+// Dist makes a tarball that runs these targets on a host with no Go.
+func Dist() {
+	target(false, func(ctx context.Context, s session) error {
+		if err := s.needCheckout(); err != nil {
+			return err
+		}
+		path, err := dist.Pack(ctx, s.Root, filepath.Join(s.Root, "dist"), "")
+		if err == nil {
+			s.ui.OK("wrote %s\nUnpack it anywhere, and run %s/%[2]s in place of Mage.", path, dist.Program)
+		}
+		return err
+	})
+}

@@ -1,0 +1,78 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"model-paddle/magefiles/internal/build"
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/pyenv"
+	"model-paddle/magefiles/internal/run"
+	"model-paddle/magefiles/internal/standin"
+	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/ui"
+)
+
+// Install puts the linters and the real Paddle that the tests use in dir. testenv.Fixture finds them by name:
+// wheels, paddle-include, eigen, tools, paddle-venv and ocr-venv.
+func Install(ctx context.Context, dir, python string, out *ui.Printer) error {
+	if err := cache.Claim(dir); err != nil {
+		return err
+	}
+	if err := standin.Download(ctx, dir, python, out); err != nil {
+		return err
+	}
+	paddle := []string{"--find-links", filepath.Join(dir, standin.Wheels), "paddlepaddle==3.3.1", "setuptools"}
+	for _, venv := range []struct {
+		name     string
+		packages []string
+	}{
+		{"tools", append(build.Tools(), "ruff==0.17.8", "mypy==2.5.0", "numpy", "pillow")},
+		{"paddle-venv", paddle},
+		{"ocr-venv", slices.Concat(paddle, []string{"paddleocr==3.5.0", "paddlex[ocr]==3.5.1"})},
+	} {
+		env := pyenv.Venv(filepath.Join(dir, venv.name))
+		err := once(filepath.Join(string(env), "installed"), venv.packages, func() error {
+			out.Step("Installing the tests' %s", venv.name)
+			if err := env.Create(ctx, python); err != nil {
+				return err
+			}
+			return pyenv.Pip(ctx, env.Python(), nil, append([]string{"install"}, venv.packages...)...)
+		})
+		if err != nil {
+			return fmt.Errorf("%w\nThe tests need a network and Python 3.12. Check both, then run `go tool mage test`", err)
+		}
+	}
+	programs := []string{
+		"github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0",
+		"github.com/rhysd/actionlint/cmd/actionlint@v1.7.12",
+		"gotest.tools/gotestsum@v1.13.0",
+	}
+	return once(filepath.Join(tools(dir), "installed"), programs, func() error {
+		for _, program := range programs {
+			out.Step("Compiling %s", program)
+			cmd := run.Command("go", "install", program)
+			cmd.Env = run.Environ().With("GOBIN", tools(dir))
+			if err := cmd.Run(ctx); err != nil {
+				return fmt.Errorf("%w\nCheck the network, then run `go tool mage test`", err)
+			}
+		}
+		return nil
+	})
+}
+
+func tools(dir string) string { return pyenv.Venv(filepath.Join(dir, "tools")).Bin() }
+
+func once(stamp string, wanted []string, install func() error) error {
+	fingerprint := store.Fingerprint(wanted)
+	if had, _ := os.ReadFile(stamp); string(had) == fingerprint {
+		return nil
+	}
+	if err := install(); err != nil {
+		return err
+	}
+	return store.Write(stamp, []byte(fingerprint), 0o644)
+}

@@ -1,0 +1,86 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"model-paddle/magefiles/internal/build"
+	"model-paddle/magefiles/internal/ui"
+)
+
+// compile orders the work so that a network fault or a wrong edit shows first.
+func (j *job) compile(ctx context.Context) error {
+	p := &j.project
+	p.StartLog("build")
+	j.UI.Step("Building with -j%d (log: %s)", p.Jobs, j.tree.Log("build"))
+	// With -keepGoing, one Ninja run meets every failure that it can reach, and each only once.
+	if !j.KeepGoing || j.Goal == Early {
+		if err := j.timed("third parties", func() error { return p.Ninja(ctx, "third parties", "third_party") }); err != nil {
+			return err
+		}
+		if err := j.timed("patched files", func() error { return j.compilePatched(ctx) }); err != nil || j.Goal == Early {
+			return err
+		}
+	}
+	return j.timed("Paddle", func() error {
+		// Packaging needs what this generates, and does not say so.
+		if err := p.Ninja(ctx, "code generation", "op_map_codegen"); err != nil {
+			return err
+		}
+		// setuptools would pack whatever an earlier packaging left here.
+		if err := os.RemoveAll(filepath.Join(j.tree.Build(), "python", "build")); err != nil {
+			return err
+		}
+		return p.Ninja(ctx, "Paddle", "paddle_copy")
+	})
+}
+
+func (j *job) compilePatched(ctx context.Context) error {
+	objects, err := j.project.PatchedObjects(ctx)
+	if err != nil {
+		return err
+	}
+	err = j.project.Ninja(ctx, "patched files", objects...)
+	if j.Goal == Wheel && build.NeedsGenerator(err) {
+		j.UI.Warn("a patched file needs a header that is not generated yet, so it is built in its turn")
+		return nil
+	}
+	return err
+}
+
+func (j *job) summarize() {
+	var phases, slowest []string
+	for _, phase := range j.attempt.Phases {
+		if phase.Seconds >= 0.05 {
+			phases = append(phases, phase.Name+" "+ui.Duration(time.Duration(phase.Seconds*float64(time.Second))))
+		}
+	}
+	for _, timing := range j.project.Slowest(j.attempt.StartedAt, 3) {
+		slowest = append(slowest, timing.Name+" "+ui.Duration(timing.Took))
+	}
+	j.UI.Step("Built in %s", ui.Duration(time.Since(j.attempt.StartedAt)))
+	row := func(name, value string) { j.UI.Info("    %-12s %s", name, value) }
+	row("phases", strings.Join(phases, ", "))
+	stats := j.launcher.Stats()
+	compiles := fmt.Sprintf("%d run, without ccache", stats.Misses)
+	if stats.Ccache {
+		compiles = fmt.Sprintf("%d ccache hits, %d run", stats.Hits, stats.Misses)
+	}
+	if j.Settings.PrecompiledHeaders {
+		compiles += fmt.Sprintf(", %d with precompiled headers", stats.Precompiled)
+	}
+	if j.Settings.DistccHosts != "" {
+		compiles += fmt.Sprintf(", %d on distcc workers", stats.Remote)
+	}
+	row("compiles", compiles)
+	if j.project.PeakMemory > 0 {
+		row("peak memory", ui.Size(j.project.PeakMemory))
+	}
+	if len(slowest) > 0 {
+		row("slowest", strings.Join(slowest, ", "))
+	}
+}

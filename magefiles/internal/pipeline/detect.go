@@ -1,0 +1,46 @@
+package pipeline
+
+import (
+	"context"
+	"time"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/detect"
+	"model-paddle/magefiles/internal/store"
+)
+
+// SmallNeeds suit a run that stops long before Paddle's last link.
+func SmallNeeds() detect.Needs { return detect.Needs{Disk: 3 << 30, Memory: 2 << 30} }
+
+func (j *job) detect(ctx context.Context) error {
+	if j.ShowHost {
+		if err := j.forget("detect"); err != nil {
+			return err
+		}
+	}
+	s := j.Settings
+	input := store.Fingerprint(j.rocm, j.python, s.Chosen["AMDGPU_TARGETS"] != "", s.SysRoot, j.Needs)
+	return j.once("detect", input, func() error {
+		j.UI.Step("Checking this host")
+		needs := j.Needs
+		needs.Wait = 2 * time.Minute
+		// A build that resumes already holds some of the disk that it needs.
+		needs.Disk = max(needs.Disk/10, needs.Disk-cache.Size(string(j.tree))-cache.Size(j.mirrors().Dir))
+		report := detect.Run(ctx, s, needs)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if j.ShowHost {
+			report.Print(j.UI)
+		}
+		for _, check := range report.Checks {
+			if !j.ShowHost && !check.OK && !check.Critical {
+				j.UI.Warn("%s: %s", check.Name, check.Detail)
+			}
+		}
+		if err := detect.CheckDefaultTarget(s, report.Host, report.ROCm); err != nil {
+			return err
+		}
+		return report.Err()
+	})
+}

@@ -1,0 +1,142 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/git"
+	"model-paddle/magefiles/internal/patch"
+	"model-paddle/magefiles/internal/pyenv"
+	"model-paddle/magefiles/internal/source"
+	"model-paddle/magefiles/internal/store"
+)
+
+// prepared is the record of a tree that holds its source, its recipe and its submodules.
+type prepared struct {
+	SchemaVersion int               `json:"schema_version"`
+	Revision      source.Revision   `json:"revision"`
+	Version       string            `json:"paddle_version"`
+	Submodules    map[string]string `json:"submodules"`
+	RecipeHash    string            `json:"recipe_hash"`
+	Report        patch.Report      `json:"report"`
+	Edits         string            `json:"local_edits"` // a fingerprint of the user's own, or ""
+}
+
+func (p prepared) warned() bool {
+	return slices.ContainsFunc(p.Report.Groups, func(g patch.Result) bool {
+		return g.LeftOut && (g.Status == patch.Mismatch || len(g.AtRisk) > 0)
+	})
+}
+
+func (j *job) facts() patch.Facts {
+	s := j.Settings
+	return patch.Facts{Paddle: j.prepared.Version, ROCm: j.rocm.Version, Targets: s.Targets, Enable: s.PatchesEnable, Skip: s.PatchesSkip}
+}
+
+func (j *job) mirrors() source.Mirrors {
+	return source.Mirrors{Dir: filepath.Join(realPath(j.Settings.Cache), cache.Sources), UI: j.UI, Pause: pause}
+}
+
+// sourceIsCurrent says whether the revision on record is still the one to build. A remote branch
+// moves only on `prepare`, so that a stopped build resumes on the commit that it began with.
+func (j *job) sourceIsCurrent(ctx context.Context) bool {
+	s := j.Settings
+	if store.ReadJSON(j.tree.Record("prepare"), &j.prepared) != nil || !store.Exists(j.tree.Source()) ||
+		!strings.HasPrefix(j.prepared.Revision.Commit, s.PaddleCommit) {
+		return false
+	}
+	if source.IsLocal(s) {
+		revision, err := j.mirrors().Resolve(ctx, s)
+		return err == nil && revision.Commit == j.prepared.Revision.Commit
+	}
+	return j.Goal != Prepare || j.prepared.Revision.IsTag
+}
+
+func (j *job) prepare(ctx context.Context) (err error) {
+	s, tree, p := j.Settings, j.tree.Source(), &j.prepared
+	if !j.sourceIsCurrent(ctx) {
+		j.UI.Step("Fetching Paddle from %s", s.Values["PADDLE_REPO"])
+		if p.Revision, err = j.mirrors().Resolve(ctx, s); err != nil {
+			return err
+		}
+		if err := source.Checkout(ctx, tree, s.PaddleRepo, p.Revision); err != nil {
+			return err
+		}
+		p.Version = source.Version(ctx, tree, p.Revision)
+	}
+	if source.IsLocal(s) {
+		if changed, _ := git.Repo(s.PaddleRepo).Output(ctx, "diff", "--name-only", "--ignore-submodules", "HEAD"); changed != "" {
+			j.UI.Warn("%s has uncommitted edits, which are not built. Commit them there and run this again", s.PaddleRepo)
+		}
+	}
+	// The recipe goes first: a mismatch then shows before gigabytes of submodules are fetched.
+	j.UI.Step("Applying the recipe to %s (commit %.12s)", p.Revision.Ref, p.Revision.Commit)
+	if p.Report, err = j.recipe.Apply(ctx, tree, p.Revision.Commit, j.facts()); err != nil {
+		return err
+	}
+	p.RecipeHash = j.recipe.Hash(j.facts())
+	j.tellRecipe()
+	local, err := patch.LocalWork(ctx, tree)
+	if err != nil {
+		return err
+	}
+	p.Edits = local.Fingerprint
+	if p.Submodules, err = j.mirrors().Submodules(ctx, tree); err != nil {
+		return err
+	}
+	p.SchemaVersion = store.SchemaVersion
+	return store.WriteJSON(j.tree.Record("prepare"), p)
+}
+
+func (j *job) tellRecipe() {
+	applied := 0
+	for _, group := range j.prepared.Report.Groups {
+		switch {
+		case group.Status == patch.Applies:
+			applied++
+		case !group.LeftOut && (group.Level != patch.OptIn || slices.Contains(j.Settings.PatchesEnable, group.Name)):
+			j.UI.Info("    %s steps aside (%s): %s", group.Name, group.Status, group.Detail)
+		}
+	}
+	j.UI.Info("    %d groups are applied in %s", applied, j.tree.Source())
+	for _, warning := range j.prepared.Report.Warnings {
+		j.UI.Warn("%s", warning)
+	}
+}
+
+func (j *job) venv(ctx context.Context) error {
+	if !store.Exists(pyenv.Venv(j.tree.Venv()).Python()) {
+		if err := j.forget("venv"); err != nil {
+			return err
+		}
+	}
+	_, requirements := j.project.Requirements()
+	return j.once("venv", store.Fingerprint(j.python.BasePrefix, j.python.Version, requirements), func() error {
+		j.UI.Step("Installing CMake, Ninja and Paddle's Python requirements")
+		return j.project.MakeVenv(ctx, j.python.Executable)
+	})
+}
+
+// Prepared is the source tree that the settings name, and the commit that its recipe starts from.
+func Prepared(ctx context.Context, s config.Settings) (tree, baseCommit string, err error) {
+	p, last, err := lastPrepared(ctx, s)
+	return p.tree.Source(), last.Revision.Commit, err
+}
+
+func lastPrepared(ctx context.Context, s config.Settings) (p plan, last prepared, err error) {
+	if p, err = newPlan(ctx, s, false); err != nil {
+		return p, last, err
+	}
+	err = store.ReadJSON(p.tree.Record("prepare"), &last)
+	if errors.Is(err, fs.ErrNotExist) || !store.Exists(p.tree.Source()) {
+		err = fmt.Errorf("%s has not been prepared. Run `go tool mage prepare`", p.tree.Key())
+	}
+	return p, last, err
+}

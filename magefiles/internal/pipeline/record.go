@@ -1,0 +1,56 @@
+package pipeline
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"model-paddle/magefiles/internal/build"
+	"model-paddle/magefiles/internal/redact"
+	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/wheelhouse"
+)
+
+// record says that a step ended well on the input with this fingerprint.
+type record struct {
+	SchemaVersion int    `json:"schema_version"`
+	Fingerprint   string `json:"fingerprint"`
+}
+
+// recorded is the fingerprint on record for a step, or "". A damaged record only means that the step is redone.
+func (j *job) recorded(step string) string {
+	var last record
+	_ = store.ReadJSON(j.tree.Record(step), &last)
+	return last.Fingerprint
+}
+
+// once does the work unless the step is on record with the same fingerprint.
+// The record goes first, so that a run killed midway leaves none.
+func (j *job) once(step, fingerprint string, work func() error) error {
+	if j.recorded(step) == fingerprint {
+		return nil
+	}
+	if err := j.forget(step); err != nil {
+		return err
+	}
+	if err := work(); err != nil {
+		return err
+	}
+	return store.WriteJSON(j.tree.Record(step), record{store.SchemaVersion, fingerprint})
+}
+
+func (j *job) forget(step string) error { return os.RemoveAll(j.tree.Record(step)) }
+
+// timed notes a phase's time and its failure, for the summary and for `report`.
+func (j *job) timed(name string, work func() error) error {
+	start := time.Now()
+	err := work()
+	j.attempt.Phases = append(j.attempt.Phases, wheelhouse.Phase{Name: name, Seconds: time.Since(start).Seconds()})
+	if err != nil {
+		j.attempt.FailedStep, j.attempt.Error = name, redact.Credentials(err.Error())
+		if failure, ok := errors.AsType[*build.Failure](err); ok {
+			j.attempt.Log = failure.Log
+		}
+	}
+	return err
+}

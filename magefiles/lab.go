@@ -1,0 +1,49 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"model-paddle/magefiles/internal/rocm"
+	"model-paddle/magefiles/internal/run"
+)
+
+const inLabVariable = "MODEL_PADDLE_IN_LAB"
+
+// inLab reruns this command line in the Debian root when the host has no ROCm, and reports whether it did.
+func (s *session) inLab(ctx context.Context) (bool, error) {
+	if os.Getenv(inLabVariable) != "" {
+		s.useLabPython()
+		return false, nil
+	}
+	if _, err := rocm.Find(ctx, s.ROCmPath, s.ROCmVersion); s.ROCmPath != "" || !errors.Is(err, rocm.ErrNotFound) {
+		return false, nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return true, err
+	}
+	root := cmp.Or(os.Getenv("MODEL_PADDLE_LAB"), filepath.Join(s.Cache, "lab"))
+	err = run.Cmd{
+		Name: "bash", Args: append([]string{filepath.Join(s.Root, ".ci", "lab"), root, self}, os.Args[1:]...),
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Interactive: true,
+	}.Run(ctx)
+	if failure, ok := errors.AsType[*run.Error](err); ok {
+		if failure.ExitCode == 2 {
+			return true, errWarnings
+		}
+		return true, errFailed
+	}
+	return true, err
+}
+
+// useLabPython falls back on Debian's own Python when the host had no 3.12 to lend to the lab.
+func (s *session) useLabPython() {
+	if _, err := run.Environ().LookPath(s.Python); err != nil && s.Chosen["PYTHON_BIN"] == "" {
+		s.ui.Info("The lab has no %s, so its own python3 is used.", s.Python)
+		s.Python = "python3"
+	}
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/detect"
+	"model-paddle/magefiles/internal/pipeline"
+	"model-paddle/magefiles/internal/pyenv"
+	"model-paddle/magefiles/internal/standin"
+	"model-paddle/magefiles/internal/verify"
+)
+
+// Rebuild goes all the way: checks this host, builds the wheel and checks its numbers.
+func Rebuild() {
+	target(false, func(ctx context.Context, s session) error {
+		return s.rebuild(ctx, pipeline.Options{Needs: detect.Paddle()})
+	})
+}
+
+// Rehearse does a rebuild on a small stand-in for Paddle, to try this host's toolchain in minutes.
+// On a host with no ROCm it first sets up a Debian root that has one.
+func Rehearse() {
+	target(false, func(ctx context.Context, s session) error {
+		if err := pipeline.CheckPath("MODEL_PADDLE_CACHE", s.Cache); err != nil {
+			return err
+		}
+		if moved, err := s.inLab(ctx); moved {
+			return err
+		}
+		s.Cache = filepath.Join(s.Cache, cache.Rehearsal)
+		if err := cache.Claim(s.Cache); err != nil {
+			return err
+		}
+		python, err := pyenv.Inspect(ctx, s.Python)
+		if err != nil {
+			return err
+		}
+		repo, err := standin.Assemble(ctx, s.Root, filepath.Join(s.Cache, "standin"), python.Executable, s.ui)
+		if err != nil {
+			return err
+		}
+		for key, value := range repo.Env {
+			if err := os.Setenv(key, value); err != nil {
+				return err
+			}
+		}
+		s.Settings = s.WithSource(repo.URL, repo.Tag, repo.Commit)
+		return s.rebuild(ctx, pipeline.Options{Needs: pipeline.SmallNeeds(), Rehearsal: true})
+	})
+}
+
+func (s session) rebuild(ctx context.Context, options pipeline.Options) error {
+	options.Settings, options.UI, options.Goal, options.ShowHost = s.Settings, s.ui, pipeline.Wheel, true
+	outcome, err := pipeline.Run(ctx, options)
+	if err != nil {
+		return err
+	}
+	result, err := verify.Run(ctx, verify.Options{
+		Settings: s.Settings, UI: s.ui, Wheel: outcome.Wheel.Wheel(), Output: outcome.Wheel.Verdict(), Quick: options.Rehearsal,
+	})
+	if err != nil {
+		return err
+	}
+	result.Print(s.ui)
+	switch {
+	case options.Rehearsal:
+		s.ui.Info("The stand-in's wheel is %s\nIt is not Paddle. To build that, run `go tool mage rebuild` on a host with ROCm.", outcome.Wheel.Wheel())
+	case result.ExitStatus() != 1:
+		s.tellInstall(outcome)
+	}
+	return []error{nil, errFailed, errWarnings}[result.ExitStatus()]
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"embed"
+	"os"
+	"testing"
+
+	"model-paddle/magefiles/internal/launcher"
+	"model-paddle/magefiles/internal/usage"
+)
+
+//go:embed *.go
+var magefiles embed.FS
+
+// init is the only place that runs before Mage's generated main.
+func init() {
+	if launcher.Invoked() {
+		os.Exit(launcher.Main())
+	}
+	if testing.Testing() {
+		return
+	}
+	targets, err := usage.Read(magefiles)
+	var args []string
+	if err == nil {
+		args, err = targets.Check(os.Args[1:])
+	}
+	if err != nil {
+		printer(os.Stderr).Error("%v", err)
+		os.Exit(1)
+	}
+	os.Args = append(os.Args[:1], args...)
+}
