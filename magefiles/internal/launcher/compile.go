@@ -49,7 +49,7 @@ func (p *plan) compile(ctx context.Context, argv []string, precompiled bool) err
 	// FindHIP's script runs `hipcc -M` and then `hipcc -c`. Listing the headers costs as much as many cache hits,
 	// and a compile lists them for nothing. So the first call compiles, and the second collects the object.
 	held := c.Object + ".held"
-	receipt := p.scratch(store.Fingerprint(os.Getppid(), c.Flags, c.Source, c.Object))
+	receipt := p.scratch(store.Fingerprint(os.Getppid(), c.Flags, c.Source, filepath.Clean(c.Object)))
 	if !c.Listing && os.Remove(receipt) == nil && os.Rename(held, c.Object) == nil {
 		now := time.Now()
 		return os.Chtimes(c.Object, now, now)

@@ -93,7 +93,8 @@ func (p *plan) preprocess(ctx context.Context, j job, env run.Env) ([]string, er
 		}
 	}
 	if j.HIP {
-		remote = append(remote, "--language=hip-cpp-output")
+		// For preprocessed input the driver drops -cuid, and every object would then define the same symbol.
+		remote = append(remote, "--language=hip-cpp-output", "-Xclang", "-cuid="+j.Unit)
 	}
 	return append(remote, "-Wno-unused-command-line-argument", "-c", j.preprocessed()), nil
 }

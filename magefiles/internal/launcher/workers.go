@@ -36,8 +36,8 @@ func (p *plan) findFarm(ctx context.Context, o Options) (*farm, []string) {
 		return run.Cmd{Name: path, Args: []string{option}, Env: o.Env.With("DISTCC_HOSTS", hosts), Timeout: time.Minute}.Output(ctx)
 	}
 	listed, err := ask("--show-hosts", o.Settings.DistccHosts)
-	if err != nil {
-		return without(fmt.Errorf("%w. Correct it in %s", err, o.Settings.Where("DISTCC_HOSTS")))
+	if err != nil || listed == "" {
+		return without(fmt.Errorf("distcc cannot read it as a list of HOST[:PORT][/JOBS]. Correct it in %s", o.Settings.Where("DISTCC_HOSTS")))
 	}
 	f := &farm{Path: path}
 	argv, want, err := p.compileCheck(ctx, o)
