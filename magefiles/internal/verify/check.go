@@ -1,6 +1,13 @@
 package verify
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/diagnose"
+	"model-paddle/magefiles/internal/redact"
+)
 
 // Status is what became of one check.
 type Status string
@@ -45,6 +52,43 @@ func failed(name string, means State, detail, fix string) Check {
 }
 
 func (c Check) warns() bool { return c.Status == StatusWarning }
+
+// diagnosed gives the check the cause and fix of a known failure in what the child printed.
+func (c Check) diagnosed(output string) Check {
+	findings := diagnose.Text(output).Findings
+	if len(findings) > 0 && findings[0].Kind != diagnose.Unknown {
+		found := findings[0]
+		c.Cause, c.Fix = found.Cause, cmp.Or(c.Fix, found.Fix)
+		if !strings.Contains(c.Detail, found.Line) && !strings.Contains(found.Line, c.Detail) {
+			c.Detail = found.Line + "; " + c.Detail
+		}
+	}
+	return c
+}
+
+// scrub makes the text that came from children fit to print and to publish.
+func (r *Result) scrub(scratch string) {
+	texts := []*string{&r.PaddleVersion, &r.PythonVersion, &r.GPUName}
+	for i := range r.Checks {
+		texts = append(texts, &r.Checks[i].Detail, &r.Checks[i].Cause, &r.Checks[i].Fix)
+	}
+	for _, text := range texts {
+		if *text != "" {
+			*text = oneLine(strings.ReplaceAll(*text, scratch, "[scratch]"))
+		}
+	}
+}
+
+// oneLine is text without personal details or control characters, and short enough to read.
+func oneLine(text string) string {
+	const longest = 700
+	line := []rune(strings.Join(strings.Fields(redact.Text(text)), " "))
+	if len(line) > longest {
+		// Paddle puts its summary after a long C++ traceback.
+		return string(line[:longest/2]) + " ... " + string(line[len(line)-longest/2:])
+	}
+	return string(line)
+}
 
 // conclude derives the verdict from the checks.
 func (r *Result) conclude() {

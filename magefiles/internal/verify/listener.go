@@ -18,6 +18,7 @@ type step struct {
 type listener struct {
 	onStep func(step)
 	facts  any
+	idle   step // stands for the time before and between steps
 
 	step      step
 	checks    []Check
@@ -45,6 +46,9 @@ func (l *listener) Write(p []byte) (int, error) {
 	}
 }
 
+// printed is what Python, Paddle and ROCm have said since the last step began.
+func (l *listener) printed() string { return string(l.chatter) + string(l.partial) }
+
 func (l *listener) take(line []byte) bool {
 	var event struct {
 		Step      *step           `json:"step"`
@@ -61,7 +65,8 @@ func (l *listener) take(line []byte) bool {
 		l.step, l.chatter = *event.Step, nil
 		l.onStep(l.step)
 	case event.Check != nil:
-		l.checks = append(l.checks, *event.Check)
+		l.checks, l.step = append(l.checks, *event.Check), l.idle
+		l.onStep(l.step)
 	case event.Facts != nil:
 		return json.Unmarshal(event.Facts, l.facts) == nil
 	case event.Exception != "":

@@ -29,6 +29,9 @@ func (r Result) Print(out *ui.Printer) {
 	if len(r.NearMisses) > 0 {
 		out.Warn("Just outside their tolerance: %s.", strings.Join(r.NearMisses, ", "))
 	}
+	if r.Path != "" {
+		out.Info("Verdict: %s\nLog: %s", r.Path, r.Log)
+	}
 	[]func(string, ...any){out.OK, out.Error, out.Warn}[r.ExitStatus()]("%s: %s", r.State, r.meaning())
 }
 

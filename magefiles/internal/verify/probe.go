@@ -1,14 +1,13 @@
 package verify
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"embed"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"strings"
 	"time"
 
 	"model-paddle/magefiles/internal/run"
@@ -17,8 +16,6 @@ import (
 
 //go:embed probe/*.py
 var probeSource embed.FS
-
-func unpackProbe(dir string) error { return os.CopyFS(dir, probeSource) }
 
 // request is what the probe reads on its standard input. See probe/protocol.py.
 type request struct {
@@ -41,20 +38,18 @@ var errSilent = errors.New("silent")
 func (s *session) probe(ctx context.Context, ask request, facts any) bool {
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	// Starting Python is a step like any other.
-	events := &listener{facts: facts, step: step{Check: Check{Name: ask.Stage}, Patience: 3}}
+	events := &listener{facts: facts, idle: step{Check: Check{Name: "the probe's " + ask.Stage + " stage"}, Patience: 3}}
+	events.step = events.idle
 	watchdog := time.AfterFunc(s.limit(events.step), func() { cancel(errSilent) })
 	defer watchdog.Stop()
-	events.onStep = func(next step) {
-		watchdog.Reset(s.limit(next))
-		fmt.Fprintf(s.log, "--- %s\n", next.Name)
-	}
+	events.onStep = func(next step) { watchdog.Reset(s.limit(next)) }
 
 	input, _ := store.Marshal(ask) // plain data
-	// Paddle imports whatever lies in the current folder, so that is the scratch folder. -E ignores PYTHONPATH.
+	output := io.MultiWriter(s.log, events)
+	// Paddle imports stray files from the current folder, so that is one of our own. -E ignores PYTHONPATH.
 	err := run.Cmd{
-		Name: s.python, Args: []string{"-E", "-X", "faulthandler", "-m", "probe"}, Dir: s.scratch, Env: s.env,
-		Stdin: strings.NewReader(string(input)), Stdout: io.MultiWriter(s.log, events), Stderr: nil,
+		Name: s.python, Args: []string{"-E", "-X", "faulthandler", "-m", "probe"}, Dir: s.scratch, Env: s.env(),
+		Stdin: bytes.NewReader(input), Stdout: output, Stderr: output,
 	}.Run(watched)
 	s.add(events.checks...)
 	if events.finished {
@@ -66,12 +61,15 @@ func (s *session) probe(ctx context.Context, ask request, facts any) bool {
 	switch {
 	case events.exception != "":
 		last.Detail = events.exception
+		last = last.diagnosed(events.printed())
 	case errors.Is(context.Cause(watched), errSilent):
 		last.Status, last.Means = StatusTimedOut, TimedOut
 		last.Detail = fmt.Sprintf("no answer within %s", s.limit(events.step))
+		last.Fix = fmt.Sprintf("If this host is only slow, run `go tool mage verify -timeout=%s`.", 3*s.Timeout)
 	default:
 		last.Means = Crashed
-		last.Detail = "the process ended: " + cmp.Or(err, errors.New("exit status 0")).Error()
+		last.Detail = "the process ended early: " + cmp.Or(err, errors.New("exit status 0")).Error()
+		last = last.diagnosed(events.printed())
 	}
 	s.add(last)
 	return false

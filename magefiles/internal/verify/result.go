@@ -40,11 +40,16 @@ type Result struct {
 	PaddleVersion string          `json:"paddle_version"`
 	PythonVersion string          `json:"python_version"`
 	ROCmVersion   string          `json:"rocm_version"` // the host's
+	WSL           bool            `json:"wsl"`
 
 	// Device is where Paddle computed: "gpu:0", "cpu" for a build without ROCm, or "" if it never did.
 	Device string `json:"device"`
 	// GPUTarget is what gpu:0 presents itself as, without feature suffixes, or "" if that is not known.
 	GPUTarget string `json:"gpu_target"`
+	// GPUName, WaveSize and ComputeUnits describe it, as far as they are known.
+	GPUName      string `json:"gpu_name"`
+	WaveSize     int    `json:"wave_size"`
+	ComputeUnits int    `json:"compute_units"`
 	// Overrides are the HSA_OVERRIDE_GFX_VERSION variables in force. With any, GPUTarget is not the real GPU's.
 	Overrides map[string]string `json:"overrides"`
 	// FullTable says that every case of the numeric table was tried.
@@ -55,6 +60,10 @@ type Result struct {
 	Absent     []string `json:"absent"`            // operators of opt-in features that this wheel lacks
 
 	Checks []Check `json:"checks"`
+
+	// Path and Log are where Run left this document and the children's output.
+	Path string `json:"-"`
+	Log  string `json:"-"`
 }
 
 // ExitStatus is 0 for a clean success, 2 for one with warnings or a host with no GPU, and otherwise 1.

@@ -4,21 +4,26 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"model-paddle/magefiles/internal/config"
-	"model-paddle/magefiles/internal/pyenv"
+	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/rocm"
 	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/ui"
+	"model-paddle/magefiles/internal/wheel"
 	"model-paddle/magefiles/internal/wheelhouse"
 )
 
 const (
 	gpu         = "gpu:0"
+	cpu         = "cpu"
 	kernelCheck = "one kernel"
 )
 
@@ -26,17 +31,17 @@ const (
 type Options struct {
 	Settings config.Settings
 	Wheel    string // a file to install in a throwaway venv, made from Settings.Python
-	Python   string // an interpreter or a venv that already has Paddle; nothing in it is changed
+	Python   string // an interpreter or a venv that already has Paddle; no package in it is changed
 
 	Quick bool // only the one-kernel check
 	OCR   bool // also read a page with PaddleOCR
-	// DetModel and RecModel are local folders of OCR models. One that is not given is downloaded.
+	// DetModel and RecModel are local folders of OCR models, and imply OCR. One that is not given is downloaded.
 	DetModel, RecModel string
 	// Timeout is how long a plain operator may take, a minute by default. Slow steps get a multiple.
 	Timeout time.Duration
 
-	// Output is where the document goes. By default that is the wheelhouse entry's verdict for a full run on
-	// the last wheel, and otherwise verify/verify-output.json in the cache.
+	// Output is where the document goes. By default that is beside a wheel from the wheelhouse, and otherwise
+	// verify/verify-output.json in the cache.
 	Output string
 	UI     *ui.Printer
 }
@@ -44,58 +49,142 @@ type Options struct {
 // session is one run's state.
 type session struct {
 	Options
-	result  Result
-	scratch string // holds the probe and any venv, and is removed afterwards
-	python  string // the interpreter that is probed
-	env     run.Env
-	log     io.Writer
+	workspace
+	result Result
+
+	rocm rocm.Install
+	host host.Host
+
+	python    string // the interpreter that is probed
+	installed inventory
+	audit     wheel.Report // zero for a Paddle that pip did not install
 }
 
 // Run gives the verdict and stores it. Whatever is wrong with the wheel or the host is in the Result; an error
 // means that the request was bad, the run was interrupted, or the document could not be stored.
 func Run(ctx context.Context, options Options) (Result, error) {
-	if options.Wheel != "" && options.Python != "" {
-		return Result{}, errors.New("verify takes a wheel or a Python, not both")
+	if err := options.resolve(); err != nil {
+		return Result{}, err
 	}
-	if options.Wheel == "" && options.Python == "" {
-		entry, err := wheelhouse.Last(options.Settings.Cache)
-		if err != nil {
-			return Result{}, err
-		}
-		options.Wheel = entry.Wheel()
-	}
-	s := &session{Options: options, env: run.Environ(), log: io.Discard, python: options.Python}
-	s.Timeout = cmp.Or(s.Timeout, time.Minute)
-	s.result = Result{SchemaVersion: store.SchemaVersion, Overrides: map[string]string{}, CheckedAt: time.Now().UTC().Truncate(time.Second)}
+	s := &session{Options: options, python: options.Python}
 	var err error
-	if s.scratch, err = os.MkdirTemp("", "verify"); err != nil {
+	// With no ROCm anywhere, the checks go on and name what the wheel then lacks.
+	if s.rocm, err = rocm.Find(ctx, s.Settings.ROCmPath, s.Settings.ROCmVersion); err != nil && s.Settings.ROCmPath != "" {
+		return Result{}, fmt.Errorf("%s: ROCM_PATH: %w. Correct it, or unset it to search", s.Settings.Where("ROCM_PATH"), err)
+	}
+	s.host = host.Read(ctx, s.Settings.SysRoot, s.rocm)
+	if s.workspace, err = openWorkspace(ctx, s.Settings.Cache, s.UI); err != nil {
 		return Result{}, err
 	}
-	defer os.RemoveAll(s.scratch)
-	if err := unpackProbe(s.scratch); err != nil {
-		return Result{}, err
+	defer s.close()
+
+	s.result = Result{
+		SchemaVersion: store.SchemaVersion, CheckedAt: time.Now().UTC().Truncate(time.Second),
+		ROCmVersion: s.rocm.Version, WSL: s.host.WSL, Overrides: overrides(run.Environ()), Log: s.log.Name(),
 	}
-	if s.Wheel != "" {
-		venv := pyenv.Venv(filepath.Join(s.scratch, "venv"))
-		s.python = venv.Python()
-		if s.result.WheelSHA256, err = store.SHA256(s.Wheel); err != nil {
-			return Result{}, err
-		}
-		if err := errors.Join(venv.Create(ctx, s.Settings.Python), pyenv.Pip(ctx, s.python, nil, "install", s.Wheel)); err != nil {
-			s.add(failed("install", ImportFailed, err.Error(), ""))
-		}
-	}
-	if s.sound() {
-		s.add(passed("install", ""))
-		s.probe(ctx, request{Stage: "kernel"}, &s.result)
+	s.check(ctx)
+	if ctx.Err() != nil {
+		return Result{}, ctx.Err()
 	}
 	s.result.conclude()
-	return s.result, store.WriteJSON(cmp.Or(s.Output, filepath.Join(s.Settings.Cache, "verify", "verify-output.json")), s.result)
+	s.result.scrub(s.scratch)
+	s.result.Path = s.destination()
+	return s.result, store.WriteJSON(s.result.Path, s.result)
 }
 
-func (s *session) add(checks ...Check) { s.result.Checks = append(s.result.Checks, checks...) }
+// check goes from the cheapest question to the dearest, and stops where an answer makes the rest pointless.
+func (s *session) check(ctx context.Context) {
+	prepare := s.inspectInstalled
+	if s.Wheel != "" {
+		prepare = s.installWheel
+	}
+	if !prepare(ctx) || !s.checkLoader(ctx) {
+		return
+	}
+	s.UI.Step("Importing Paddle and launching one kernel")
+	// A build without ROCm is put through the rest on the CPU, which tests the references themselves.
+	if !s.probe(ctx, request{Stage: "kernel"}, &s.result) || s.result.Device == "" || s.Quick {
+		return
+	}
+	s.UI.Step("Comparing with NumPy on %s. MIOpen's first use can take minutes", s.result.Device)
+	s.runTable(ctx)
+	if s.OCR {
+		s.readPage(ctx)
+	}
+}
 
-// sound says that nothing so far stands in the way of going on.
-func (s *session) sound() bool {
-	return s.result.count(func(c Check) bool { return c.Status != StatusPassed && !c.warns() }) == 0
+func (o *Options) resolve() (err error) {
+	o.Timeout = cmp.Or(o.Timeout, time.Minute)
+	o.UI = cmp.Or(o.UI, &ui.Printer{W: io.Discard})
+	o.OCR = o.OCR || o.DetModel != "" || o.RecModel != ""
+	switch {
+	case o.Timeout < 0:
+		return errors.New("-timeout is negative. Give one such as -timeout=2m")
+	case o.Wheel != "" && o.Python != "":
+		return errors.New("verify takes a wheel or a Python, not both")
+	case o.Python != "":
+		o.Python, err = findPython(o.Python)
+	case o.Wheel != "":
+		o.Wheel, err = filepath.Abs(o.Wheel)
+	default:
+		var entry wheelhouse.Entry
+		if entry, err = wheelhouse.Last(o.Settings.Cache); errors.Is(err, wheelhouse.ErrNoWheel) {
+			return fmt.Errorf("%w, or `%s verify -python=P` for a Paddle that is installed", err, ui.Command)
+		}
+		o.Wheel = entry.Wheel()
+	}
+	return errors.Join(err, findModel("-detModel", &o.DetModel), findModel("-recModel", &o.RecModel))
+}
+
+// findPython takes a name, a path or a venv's folder. Links stay unresolved: a venv's python is one.
+func findPython(name string) (string, error) {
+	path := expandHome(name)
+	if inVenv := filepath.Join(path, "bin", "python"); store.Exists(inVenv) {
+		path = inVenv
+	}
+	path, err := run.Environ().LookPath(path)
+	if info, statErr := os.Stat(path); err != nil || statErr != nil || info.IsDir() {
+		return "", fmt.Errorf("-python: %s is neither a program nor a venv. Give one such as -python=.venv/bin/python", name)
+	}
+	return filepath.Abs(path)
+}
+
+// expandHome does what a shell leaves undone in -flag=~/path.
+func expandHome(path string) string {
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
+	return path
+}
+
+// env is the child's environment: the one that `env` prints, made strict, so that nothing quietly runs on the CPU.
+func (s *session) env() run.Env {
+	return s.host.RuntimeEnv(run.Environ(), s.rocm, s.audit.Targets).With(
+		"FLAGS_enable_api_kernel_fallback", "0",
+		"PADDLE_PDX_DISABLE_DEVICE_FALLBACK", "True",
+		"PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK", "True",
+		"PADDLE_PDX_CACHE_HOME", filepath.Join(s.scratch, "paddlex"),
+	)
+}
+
+// overrides finds HSA_OVERRIDE_GFX_VERSION, and the forms of it that name one node.
+func overrides(env run.Env) map[string]string {
+	found := map[string]string{}
+	for key, value := range env {
+		if strings.HasPrefix(key, "HSA_OVERRIDE_GFX_VERSION") && value != "" {
+			found[oneLine(key)] = oneLine(value)
+		}
+	}
+	return found
+}
+
+// add records checks, and reports whether the run can go on.
+func (s *session) add(checks ...Check) bool {
+	s.result.Checks = append(s.result.Checks, checks...)
+	for _, c := range checks {
+		if c.Status == StatusFailed {
+			return false
+		}
+	}
+	return true
 }

@@ -29,7 +29,6 @@ def run(request: Request) -> None:
         packages=packages,
         path=[folder for folder in folders if Path(folder).name.endswith("-packages")],
         paddles=sorted(owners, key=str),
-        versions={name: each.version for name, each in reversed(found)},  # the first on the path wins
     )
 
 
