@@ -68,7 +68,7 @@ func (s *session) installOCR(ctx context.Context) bool {
 			made, err = pyenv.Inspect(ctx, venv.Python())
 		}
 		if err == nil {
-			err = store.Write(filepath.Join(made.Packages, "probed.pth"), []byte(strings.Join(s.installed.Path, "\n")+"\n"), 0o644)
+			err = store.Write(filepath.Join(made.Packages, "probed.pth"), siteFile(s.installed.Path), 0o644)
 		}
 		if err != nil {
 			return s.add(failed(name, ImportFailed, err.Error(), "Run `go tool mage detect` for what this Python lacks."))
@@ -76,6 +76,14 @@ func (s *session) installOCR(ctx context.Context) bool {
 		s.python = venv.Python()
 	}
 	return s.pip(ctx, name, OCRPackages()...)
+}
+
+// siteFile is a .pth file that adds these folders, with their own .pth files. Python reads Go's quoting.
+func siteFile(folders []string) (text []byte) {
+	for _, folder := range folders {
+		text = fmt.Appendf(text, "import site; site.addsitedir(%+q)\n", folder)
+	}
+	return text
 }
 
 // judge compares a reading with the page. A misread counts against the GPU unless the CPU read the very same.

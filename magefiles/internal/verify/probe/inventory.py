@@ -27,7 +27,7 @@ def run(request: Request) -> None:
     facts(
         python_version=platform.python_version(),
         packages=packages,
-        path=[folder for folder in folders if Path(folder).name.endswith("-packages")],
+        path=[folder for folder in folders if folder.endswith("-packages") or folder == packages],
         paddles=sorted(owners, key=str),
     )
 

@@ -1,0 +1,147 @@
+"""Dresses the real CPU Paddle as a ROCm build with one GPU, and injects faults. A .pth file calls install()."""
+
+import importlib
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+
+def install(*faults):
+    """Waits for the probe to import Paddle, so that the stages before that stay free of it."""
+    real = importlib.import_module
+
+    def import_module(name, package=None):
+        fresh = name == "paddle" and name not in sys.modules
+        module = real(name, package)
+        if fresh:
+            dress(module)
+            for fault in faults:
+                globals()[fault](module)
+        return module
+
+    importlib.import_module = import_module
+
+
+def wrap(owner, name, replacement):
+    """Calls replacement(real, ...) for the probe. Paddle's own code goes on calling the real thing."""
+    real = getattr(owner, name)
+
+    def wrapped(*args, **kwargs):
+        if Path(sys._getframe(1).f_code.co_filename).parent.name == "probe":
+            return replacement(real, *args, **kwargs)
+        return real(*args, **kwargs)
+
+    setattr(owner, name, wrapped)
+
+
+last = {}
+
+
+def dress(paddle):
+    wrap(paddle.device, "is_compiled_with_rocm", lambda real: True)
+    wrap(paddle.device.cuda, "device_count", lambda real: 1)
+    wrap(paddle.device, "set_device", lambda real, name: real("cpu"))
+    wrap(paddle.device, "get_device", lambda real: "gpu:0")
+    wrap(type(paddle.ones([1]).place), "is_gpu_place", lambda real, place: not last.pop("fell back", False))
+    wrap(paddle.inference.Config, "enable_use_gpu", lambda real, config, *how: None)
+    wrap(paddle.inference.Config, "use_gpu", lambda real, config: True)
+
+
+def bf16(paddle):
+    """No fault: the kernels of a wheel with BF16, which compute in FP32 and round once."""
+
+    def widened(real, *args, **kwargs):
+        if args[0].dtype != paddle.bfloat16:
+            return real(*args, **kwargs)
+        return real(*[a.astype("float32") if paddle.is_tensor(a) else a for a in args], **kwargs).astype("bfloat16")
+
+    wrap(paddle, "matmul", widened)
+    for name in ("softmax", "layer_norm", "conv2d"):
+        wrap(paddle.nn.functional, name, widened)
+
+
+def lost_lanes(paddle):
+    """A 64-lane reduction on 32 lanes: a sum counts the lower half twice, and a ranking never sees the upper."""
+
+    def lower(x):
+        return paddle.arange(x.shape[-1]) % 64 < 32
+
+    def total(real, x, axis):
+        return real(x * lower(x).astype("float32") * 2 if axis == -1 and x.shape[-1] >= 64 else x, axis)
+
+    def ranked(real, x, **how):
+        return real(paddle.where(lower(x), x, paddle.full_like(x, -1)), **how)
+
+    wrap(paddle, "sum", total)
+    wrap(paddle, "topk", ranked)
+
+
+def fallback(paddle):
+    def on_cpu(real, x):
+        last["fell back"] = True
+        return real(x)
+
+    wrap(paddle, "argsort", on_cpu)
+    wrap(paddle.inference.Config, "use_gpu", lambda real, config: False)
+
+
+def nan(paddle):
+    def spoil(real, x):
+        result = real(x)
+        result[1, 2, 3, 4] = float("nan")
+        return result
+
+    wrap(paddle.nn.functional, "silu", spoil)
+
+
+def stale_memory(paddle):
+    """Right the first time only."""
+    calls = []
+
+    def softmax(real, x):
+        calls.append(x.shape[-1])
+        return real(x) * (0.5 if calls.count(103424) == 2 else 1)
+
+    wrap(paddle.nn.functional, "softmax", softmax)
+
+
+def dead_generator(paddle):
+    wrap(paddle, "randn", lambda real, shape: paddle.zeros(shape))
+
+
+def near_miss(paddle):
+    wrap(paddle.nn.functional, "sigmoid", lambda real, x: real(x) * 1.001)
+
+
+def no_fused_kernel(paddle):
+    deleted = []
+    wrap(paddle.inference.Config, "delete_pass", lambda real, config, name: deleted.append(name))
+
+    def create(real, config):
+        if not deleted:
+            raise RuntimeError("The kernel fused_conv2d_add_act is not registered")
+        deleted.clear()
+        return real(config)
+
+    wrap(paddle.inference, "create_predictor", create)
+
+
+def segfault(paddle):
+    wrap(paddle, "argmax", lambda *args, **kwargs: os.kill(os.getpid(), signal.SIGSEGV))
+
+
+def hang(paddle):
+    wrap(paddle.nn.functional, "hardswish", lambda *args: time.sleep(600))
+
+
+def bf16_error(paddle):
+    """Not a missing kernel, so it may not pass for an absent feature."""
+
+    def matmul(real, x, y):
+        if x.dtype == paddle.bfloat16:
+            raise OSError("(External) Hip error(700), an illegal memory access was encountered.")
+        return real(x, y)
+
+    wrap(paddle, "matmul", matmul)
