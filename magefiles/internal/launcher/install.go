@@ -2,7 +2,9 @@ package launcher
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,26 +80,18 @@ func Install(ctx context.Context, o Options) (Setup, error) {
 	return s, store.WriteJSON(p.path(planFile), p)
 }
 
-// place copies the running binary, which has no stable path under Mage, and gives it its other names.
-func (p *plan) place() error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	binary, err := os.ReadFile(self)
-	if err != nil {
-		return err
-	}
-	if err := store.Write(p.path(plainName), binary, 0o755); err != nil {
-		return err
-	}
+// place lays out the launcher's folder.
+func (p *plan) place() (err error) {
 	for _, dir := range []string{"scratch", "shim", pythonLinks} {
 		if err := os.RemoveAll(p.path(dir)); err != nil {
 			return err
 		}
-		if err := os.Mkdir(p.path(dir), 0o755); err != nil {
+		if err := os.MkdirAll(p.path(dir), 0o755); err != nil {
 			return err
 		}
+	}
+	if err := p.copySelf(); err != nil {
+		return err
 	}
 	for link, to := range map[string]string{
 		precompiledName: plainName, missName: plainName, filepath.Join("shim", shimName): filepath.Join("..", plainName),
@@ -108,6 +102,25 @@ func (p *plan) place() error {
 	}
 	p.RealWorkDir, err = filepath.EvalSymlinks(p.WorkDir)
 	return err
+}
+
+// copySelf copies the running binary, which has no stable path under Mage, and may even have been replaced by now.
+func (p *plan) copySelf() error {
+	self, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return err
+	}
+	defer self.Close()
+	partial := p.scratch(plainName)
+	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE, 0o755)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, self)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(partial, p.path(plainName))
 }
 
 // prefixMaps hide the paths that stay absolute after relocate. Where two match, the later wins.

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"model-paddle/magefiles/internal/bench"
+	"model-paddle/magefiles/internal/pipeline"
+)
+
+// Bench times builds of real Paddle kernels against plain CMake and Ninja.
+// It takes about half an hour on two cores. On a host with no ROCm it first sets up a Debian root that has one.
+func Bench(
+	json *bool, // print one JSON document
+	kernels *string, // build only these kernels of the list, such as lamb,maxout
+	only *string, // take only these measures, such as cold,warm
+) {
+	target(given(json), func(ctx context.Context, s session) error {
+		if err := pipeline.CheckPath("MODEL_PADDLE_CACHE", s.Cache); err != nil {
+			return err
+		}
+		if moved, err := s.inLab(ctx); moved {
+			return err
+		}
+		names := func(list *string) []string {
+			return strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(strings.ToLower(given(list))))
+		}
+		result, err := bench.Run(ctx, bench.Options{Settings: s.Settings, UI: s.ui, Kernels: names(kernels), Measures: names(only)})
+		if err == nil {
+			err = s.emit(result)
+		}
+		switch {
+		case err == nil && len(result.Errors) > 0:
+			s.ui.Error("not every measure was taken:\n%s", strings.Join(result.Errors, "\n"))
+			return errFailed
+		case err == nil && result.Missed():
+			return errWarnings
+		}
+		return err
+	})
+}
