@@ -17,13 +17,15 @@ func CheckPatches(dir string,
 		if err != nil {
 			return err
 		}
-		facts := patch.Facts{
-			Paddle: patch.TreeVersion(dir), ROCm: s.ROCmVersion,
-			Targets: s.Targets, Enable: s.PatchesEnable, Skip: s.PatchesSkip,
+		facts := patch.Facts{ROCm: s.ROCmVersion, Targets: s.Targets, Enable: s.PatchesEnable, Skip: s.PatchesSkip}
+		if facts.Paddle, err = patch.TreeVersion(dir); err != nil {
+			return err
 		}
 		// A tree can be checked on a machine that has no ROCm.
 		if install, err := rocm.Find(ctx, s.ROCmPath, s.ROCmVersion); err == nil {
 			facts.ROCm = install.Version
+		} else if s.ROCmPath != "" {
+			s.ui.Warn("%v", err)
 		}
 		report, err := recipe.Check(ctx, dir, facts)
 		if err != nil {

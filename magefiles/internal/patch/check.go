@@ -3,7 +3,6 @@ package patch
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -14,9 +13,6 @@ import (
 // Check says what each group would do to the files in dir, and changes nothing. A mismatch is
 // not its error: see Report.Err.
 func (r *Recipe) Check(ctx context.Context, dir string, facts Facts) (Report, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return Report{}, fmt.Errorf("%s is not a folder. Give the top folder of a Paddle source tree", dir)
-	}
 	objects, _ := gitPath(ctx, dir, "objects") // a plain folder has none
 	p := plan{facts: facts, read: readFolder(dir), objects: objects}
 	err := p.run(ctx, r, r.Groups)
@@ -24,12 +20,16 @@ func (r *Recipe) Check(ctx context.Context, dir string, facts Facts) (Report, er
 }
 
 // TreeVersion is the version that a source tree gives for itself, or "" for a development branch.
-func TreeVersion(dir string) string {
+// It refuses a folder that is no Paddle tree.
+func TreeVersion(dir string) (string, error) {
+	if !store.Exists(filepath.Join(dir, "paddle", "phi")) && !store.Exists(filepath.Join(dir, "cmake", "hip.cmake")) {
+		return "", fmt.Errorf("%s holds neither paddle/phi nor cmake/hip.cmake. Give the top folder of a Paddle source tree", dir)
+	}
 	text, _ := store.ReadText(filepath.Join(dir, "version.txt"))
 	if version.Major(text) == 0 {
-		return ""
+		return "", nil
 	}
-	return version.Numeric(text)
+	return version.Numeric(text), nil
 }
 
 // Write edits plain files, such as a copy of the headers in Paddle's wheel. Given names, it applies

@@ -3,57 +3,13 @@ package patch
 import (
 	"context"
 	"errors"
-	"io"
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"model-paddle/magefiles/internal/run"
-	"model-paddle/magefiles/internal/store"
 )
-
-var (
-	diffHeader = regexp.MustCompile(`(?m)^(diff --git |--- \S.*\n\+\+\+ \S)`)
-	subject    = regexp.MustCompile(`(?m)^Subject: (?:\[[^\]]*\] *)?(.*(?:\n .*)*)`)
-	mailHeader = regexp.MustCompile(`(?m)^From [0-9a-f]{40} Mon Sep 17 00:00:00 2001$`)
-	gitlink    = regexp.MustCompile(`(?m)^(index \S+|(new|deleted) file mode) ` + submoduleMode + `$`)
-)
-
-// loadDiff reads an ordinary patch as a required group.
-func loadDiff(dir, entry string) (Group, error) {
-	const limit = 16 << 20
-	source, err := os.Open(filepath.Join(dir, entry))
-	if err != nil {
-		return Group{}, err
-	}
-	defer source.Close()
-	data, err := io.ReadAll(io.LimitReader(store.Decode(source), limit+1))
-	if err != nil {
-		return Group{}, err
-	}
-	if len(data) > limit {
-		return Group{}, errors.New("it is over the limit of 16 MiB. Split it")
-	}
-	text := string(data)
-	// Only a patch saved with CRLF throughout loses them: otherwise they are the patched file's own.
-	if strings.Count(text, "\r\n") == strings.Count(text, "\n") {
-		text = strings.ReplaceAll(text, "\r\n", "\n")
-	}
-	switch {
-	case !diffHeader.MatchString(text):
-		return Group{}, errors.New("it holds no diff. Make it with `git format-patch`")
-	case gitlink.MatchString(text):
-		return Group{}, errors.New("it moves a submodule, which a patch cannot do here. Remove that part")
-	}
-	group := Group{Diff: strings.TrimSuffix(text, "\n") + "\n", Level: Required, Evidence: "unconfirmed", Reason: "An ordinary patch."}
-	if match := subject.FindStringSubmatch(text); match != nil {
-		group.Reason = oneLine(match[1])
-	}
-	return group, nil
-}
 
 // applyDiff has git apply an ordinary patch, three-way, to copies of the files that it names.
 func (p *plan) applyDiff(ctx context.Context, group Group, result *Result) (files, error) {
@@ -97,35 +53,53 @@ func (p *plan) merge(ctx context.Context, repo scratch, diff string) (files, err
 	}
 	// A pull request's .patch is a row of mails, each of which builds on the one before.
 	mails := slices.DeleteFunc(mailHeader.Split(diff, -1), func(mail string) bool { return !diffHeader.MatchString(mail) })
-	if reverses(ctx, repo, mails) {
-		return nil, nil
+	if held, err := holdsMails(ctx, repo, mails); held || err != nil {
+		return nil, err
 	}
-	for _, mail := range mails {
-		if _, err := pipe(ctx, repo, mail, "apply", "--3way", "--whitespace=nowarn"); err != nil {
-			return nil, err
-		}
+	if err := applyMails(ctx, repo, mails); err != nil {
+		return nil, err
 	}
 	after, err := readFolder(repo.dir)(paths)
 	maps.DeleteFunc(after, func(path string, content file) bool { return content == before[path] })
 	return after, err
 }
 
-// reverses reports whether the files already hold the mails' changes. It leaves them as they were.
-func reverses(ctx context.Context, repo scratch, mails []string) bool {
-	tree, err := repo.Command("write-tree").Output(ctx)
-	for _, mail := range slices.Backward(mails) {
-		if err == nil {
-			_, err = pipe(ctx, repo, mail, "apply", "--index", "--reverse", "--whitespace=nowarn")
+// applying gives the arguments of `git apply`. A patch made under diff.noprefix has no a/ and b/ to strip.
+func applying(diff string, options ...string) []string {
+	if names := gitHeader.FindStringSubmatch(diff); names != nil && names[1] == names[2] {
+		options = append(options, "-p0")
+	}
+	return append([]string{"apply", "--whitespace=nowarn"}, options...)
+}
+
+func applyMails(ctx context.Context, repo scratch, mails []string, options ...string) error {
+	for _, mail := range mails {
+		if _, err := pipe(ctx, repo, mail, applying(mail, append(options, "--3way")...)...); err != nil {
+			return err
 		}
 	}
-	return errors.Join(err, repo.Command("read-tree", "--reset", "-u", tree).Run(ctx)) == nil
+	return nil
+}
+
+// holdsMails reports whether taking the changes out and putting them back gives the same files, and
+// then restores those. A reverse that merely succeeds would also pass a patch that is half there.
+func holdsMails(ctx context.Context, repo scratch, mails []string) (bool, error) {
+	tree, err := repo.Command("write-tree").Output(ctx)
+	if err != nil {
+		return false, err
+	}
+	backward := slices.Clone(mails)
+	slices.Reverse(backward)
+	held := applyMails(ctx, repo, backward, "--reverse") == nil && applyMails(ctx, repo, mails) == nil &&
+		repo.Command("diff-index", "--quiet", "--cached", tree).Run(ctx) == nil
+	return held, repo.Command("read-tree", "--reset", "-u", tree).Run(ctx)
 }
 
 // diffPaths lists the files that a patch names. Only its reverse shows the old name of a renamed one.
 func diffPaths(ctx context.Context, repo scratch, diff string) ([]string, error) {
 	var paths []string
 	for _, direction := range []string{"--no-reverse", "--reverse"} {
-		listing, err := pipe(ctx, repo, diff, "apply", "--numstat", "-z", direction)
+		listing, err := pipe(ctx, repo, diff, applying(diff, "--numstat", "-z", direction)...)
 		if err != nil {
 			return nil, err
 		}

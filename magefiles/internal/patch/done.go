@@ -6,6 +6,14 @@ import (
 	"strings"
 )
 
+// finished reports whether text already has the edit. A rule that removes what it finds is finished
+// only once nothing is found.
+func (r Rule) finished(text, replacement string) bool {
+	edited, count := r.replace(text, replacement)
+	_, left := r.replace(edited, replacement)
+	return (count == 0 || left > 0) && r.doneTest(replacement)(text)
+}
+
 // doneTest is the rule's `done`. Without one, it looks for the replacement, in which each {{N}} stands
 // for whatever that part of the locator can match.
 func (r Rule) doneTest(replacement string) func(string) bool {

@@ -69,11 +69,8 @@ func (r Rule) run(text string, v values) outcome {
 	}
 	scope, replacement := text[start:end], v.expand(*r.Replace)
 	edited, count := r.replace(scope, replacement)
-	_, left := r.replace(edited, replacement)
-	done := r.doneTest(replacement)
 	switch {
-	// A rule that removes what it finds is finished only once nothing is found.
-	case done(scope) && (count == 0 || left > 0):
+	case r.finished(scope, replacement):
 		return outcome{status: AlreadyApplied}
 	case count == 0 && r.To.set() && r.Find.in(scope):
 		return missed(r.To, text, "the range's end is not there")
@@ -81,7 +78,7 @@ func (r Rule) run(text string, v values) outcome {
 		return missed(r.Find, text, "found %d, expected %d", count, r.Count)
 	case count < r.Min:
 		return missed(r.Find, text, "found %d, expected at least %d", count, r.Min)
-	case !done(edited):
+	case !r.finished(edited, replacement):
 		return outcome{status: Mismatch, miss: Miss{Locator: r.Done.String(), Problem: "the edit's own result does not pass its `done` test"}}
 	}
 	return outcome{status: Applies, text: text[:start] + edited + text[end:]}

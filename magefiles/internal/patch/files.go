@@ -88,8 +88,8 @@ func (f files) write(dir string) error {
 		if err != nil {
 			return err
 		}
-		for parent := filepath.Dir(name); !content.exists() && parent != "."; parent = filepath.Dir(parent) {
-			_ = syscall.Rmdir(filepath.Join(dir, parent)) // only an empty folder goes
+		for folder := name; !content.exists() && folder != "."; folder = filepath.Dir(folder) {
+			_ = syscall.Rmdir(filepath.Join(dir, folder)) // only an empty folder goes
 		}
 	}
 	for name, content := range f {
@@ -103,8 +103,10 @@ func (f files) write(dir string) error {
 func (f file) write(path string) error {
 	permissions := fs.FileMode(0o644)
 	switch f.mode {
-	case "", submoduleMode:
+	case "":
 		return nil
+	case submoduleMode:
+		return os.MkdirAll(path, 0o755) // as git leaves one that is not fetched
 	case symlinkMode:
 		return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.Symlink(f.text, path))
 	case executableMode:

@@ -89,6 +89,9 @@ func (p *plan) add(ctx context.Context, group Group) (err error) {
 	if len(result.Misses) > 0 {
 		result.Status, result.LeftOut, result.Detail = Mismatch, true, result.Misses[0].String()
 	}
+	if result.Status == AlreadyApplied {
+		result.Detail = "this source already has it"
+	}
 	if result.Status == Applies {
 		result.Files = slices.Sorted(maps.Keys(changes))
 		maps.Copy(p.changed, changes)
