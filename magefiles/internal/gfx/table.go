@@ -74,6 +74,7 @@ type VerifiedHost struct {
 	Paddle      string `toml:"paddle"`
 	Date        string `toml:"date"`
 	WheelSHA256 string `toml:"wheel_sha256"`
+	NearMisses  string `toml:"near_misses,omitempty"`
 }
 
 // Builtin is the table that this program was compiled with. Callers do not change it.

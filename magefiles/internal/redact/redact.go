@@ -16,6 +16,16 @@ func Text(text string) string { return current().clean(text) }
 // Credentials removes only tokens and the credentials in URLs, for text that stays on this machine.
 func Credentials(text string) string { return apply(secrets, text) }
 
+// Printable removes only colour codes and control characters, but for newline and tab.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, escapes.ReplaceAllString(text, ""))
+}
+
 // person is what identifies whoever runs the program.
 type person struct{ secrets, homes, users, hosts []string }
 
@@ -76,12 +86,7 @@ func apply(rules []rule, text string) string {
 
 func (p person) clean(text string) string {
 	// First, so that a colour code in the middle cannot hide a secret from the rules.
-	text = strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return -1
-		}
-		return r
-	}, escapes.ReplaceAllString(text, ""))
+	text = Printable(text)
 	for _, secret := range p.secrets {
 		text = strings.ReplaceAll(text, secret, "[token]")
 	}
