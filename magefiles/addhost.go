@@ -1,0 +1,24 @@
+package main
+
+import (
+	"context"
+
+	"model-paddle/magefiles/internal/gfx"
+	"model-paddle/magefiles/internal/report"
+)
+
+// AddHost turns a passing Build Report into a row of the compatibility matrix. It is for maintainers.
+func AddHost(file string) {
+	target(false, func(_ context.Context, s session) error {
+		row, added, err := report.AddHost(s.Root, file)
+		switch {
+		case err != nil:
+			return err
+		case added:
+			s.ui.OK("%s is now verified on ROCm %s. Commit %s and %s.", row.Target, row.ROCm, gfx.DataFile, report.MatrixFile)
+		default:
+			s.ui.OK("this report is already in %s.", report.MatrixFile)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"model-paddle/magefiles/internal/detect"
+	"model-paddle/magefiles/internal/report"
+	"model-paddle/magefiles/internal/store"
+)
+
+// Report writes the Build Report of the latest run, passed or failed, to paste into an issue.
+func Report() {
+	target(true, func(ctx context.Context, s session) error {
+		text := report.Collect(ctx, s.Cache, detect.Run(ctx, s.Settings, detect.Paddle())).Markdown()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if _, err := fmt.Print(text); err != nil {
+			return err
+		}
+		s.ui.Info("\nPersonal details have been removed, but read it over. Then paste it into a new Build Report issue.")
+		// A full disk is one of the things that people report, so this cannot be a failure.
+		path := filepath.Join(s.Cache, "build-report.md")
+		if err := store.Write(path, []byte(text), 0o644); err != nil {
+			s.ui.Warn("no copy was saved: %v", err)
+		} else {
+			s.ui.Info("A copy is in %s", path)
+		}
+		return nil
+	})
+}
