@@ -92,7 +92,7 @@ func oneLine(text string) string {
 
 // conclude derives the verdict from the checks.
 func (r *Result) conclude() {
-	r.NearMisses, r.Absent, r.AtRisk = []string{}, []string{}, []string{}
+	r.NearMisses, r.Absent = nil, nil
 	var called []State
 	for i := range r.Checks {
 		c := &r.Checks[i]
@@ -112,14 +112,9 @@ func (r *Result) conclude() {
 		}
 		called = append(called, c.Means)
 	}
-	if r.Identity != nil {
-		for _, group := range r.Identity.Groups {
-			r.AtRisk = append(r.AtRisk, group.AtRisk...)
-		}
-	}
 	for _, operators := range []*[]string{&r.NearMisses, &r.Absent, &r.AtRisk} {
 		slices.Sort(*operators)
-		*operators = slices.Compact(*operators)
+		*operators = append([]string{}, slices.Compact(*operators)...) // never null
 	}
 
 	// The first of these explains the others: wrong numbers matter little if it is the wrong wheel.

@@ -11,10 +11,14 @@ import (
 
 // checkFit compares the audit with this host, and names everything about the wheel that cannot work here.
 func (s *session) checkFit() bool {
-	s.result.Identity = s.audit.Identity
 	checks := []Check{s.fitVendor(), s.fitPython(), s.fitGlibc()}
-	if id := s.audit.Identity; id != nil && s.rocm.Version != "" {
+	if id := s.audit.Identity; id != nil {
 		checks = append(checks, fitROCm(id.ROCm, s.rocm.Version))
+		for _, group := range id.Groups {
+			for _, operator := range group.AtRisk {
+				s.result.AtRisk = append(s.result.AtRisk, oneLine(operator))
+			}
+		}
 	}
 	// Under an override only HIP can say what the GPU passes for. It is asked later.
 	if best, found := s.host.Best(); found && len(s.audit.Targets) > 0 && len(s.result.Overrides) == 0 && !s.host.Serves(s.audit.Targets) {
@@ -82,7 +86,7 @@ func (s *session) fitGlibc() Check {
 
 func fitROCm(built, have string) Check {
 	const name = "ROCm version"
-	if built != "" && version.Major(built) != version.Major(have) {
+	if built != "" && have != "" && version.Major(built) != version.Major(have) {
 		return failed(name, ImportFailed, fmt.Sprintf("the wheel was built for ROCm %s, and this host has ROCm %s", built, have),
 			fmt.Sprintf("Set ROCM_PATH to a ROCm %d, or run `go tool mage rebuild`.", version.Major(built)))
 	}

@@ -14,6 +14,8 @@ import (
 const (
 	paddleOCRVersion = "3.5.0"
 	paddleXVersion   = "3.5.1"
+
+	ocrCheck = "OCR on "
 )
 
 // OCRPackages are the pip requirements of the OCR check.
@@ -88,7 +90,7 @@ func siteFile(folders []string) (text []byte) {
 
 // judge compares a reading with the page. A misread counts against the GPU unless the CPU read the very same.
 func (r reading) judge(device string, control *reading) Check {
-	check := passed("OCR on "+device, fmt.Sprintf("read all %d lines", len(r.Drawn)))
+	check := passed(ocrCheck+device, fmt.Sprintf("read all %d lines", len(r.Drawn)))
 	if sameText(r.Read, r.Drawn) {
 		return check
 	}

@@ -77,7 +77,7 @@ func TestGPUMisreadIsWrongAndTheUsersVenvStaysClean(t *testing.T) {
 
 	result := verdict(t, Options{Settings: onHost(t, "gfx1151"), Python: python, DetModel: model, RecModel: model}, WrongResults, 1)
 	wantStatus(t, result, StatusWrong, "OCR on gpu:0")
-	wantText(t, printed(result), "the CPU reads the page right")
+	wantText(t, printed(result), "OCR on cpu read all 4 lines.", "the CPU reads the page right")
 	entries, err := os.ReadDir(sitePackages(python))
 	must(t, err)
 	for _, entry := range entries {

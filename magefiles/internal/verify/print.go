@@ -16,6 +16,11 @@ func (r Result) Print(out *ui.Printer) {
 	if count := r.count(func(c Check) bool { return c.Op != "" && c.Status == StatusPassed }); count > 0 && r.ranTable() {
 		out.Info("%d of %d numeric checks passed on %s.", count, r.count(func(c Check) bool { return c.Op != "" }), r.Device)
 	}
+	for _, c := range r.Checks {
+		if c.OK && strings.HasPrefix(c.Name, ocrCheck) {
+			out.Info("%s %s.", c.Name, c.Detail)
+		}
+	}
 	if len(r.Absent) > 0 {
 		out.Info("Absent from this wheel: %s. For BF16, build with PATCHES_ENABLE=bf16.", strings.Join(r.Absent, ", "))
 	}

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"model-paddle/magefiles/internal/wheel"
 )
 
 // State is the verdict.
@@ -35,12 +33,11 @@ type Result struct {
 	CheckedAt     time.Time `json:"checked_at"`
 
 	// WheelSHA256 is "" unless the probed files are known to have come from that very wheel.
-	WheelSHA256   string          `json:"wheel_sha256"`
-	Identity      *wheel.Identity `json:"identity,omitempty"`
-	PaddleVersion string          `json:"paddle_version"`
-	PythonVersion string          `json:"python_version"`
-	ROCmVersion   string          `json:"rocm_version"` // the host's
-	WSL           bool            `json:"wsl"`
+	WheelSHA256   string `json:"wheel_sha256"`
+	PaddleVersion string `json:"paddle_version"`
+	PythonVersion string `json:"python_version"`
+	ROCmVersion   string `json:"rocm_version"` // the host's
+	WSL           bool   `json:"wsl"`
 
 	// Device is where Paddle computed: "gpu:0", "cpu" for a build without ROCm, or "" if it never did.
 	Device string `json:"device"`

@@ -106,7 +106,7 @@ func (s *session) check(ctx context.Context) {
 	if !s.probe(ctx, request{Stage: "kernel"}, &s.result) || s.result.Device == "" || s.Quick {
 		return
 	}
-	s.UI.Step("Comparing with NumPy on %s. MIOpen's first use can take minutes", s.result.Device)
+	s.UI.Step("Comparing with NumPy on %s. A GPU's first run can take minutes", s.result.Device)
 	s.runTable(ctx)
 	if s.OCR {
 		s.readPage(ctx)

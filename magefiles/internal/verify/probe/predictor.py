@@ -12,7 +12,7 @@ import numpy as np
 
 from . import reference
 from .case import FP32, Array, Case, Data, FellBackError, paddle
-from .protocol import COMPILING, GPU
+from .protocol import COMPILING
 
 # These make an operator that has no HIP kernel. PaddleX deletes them on ROCm.
 FUSING_PASSES = ("conv2d_add_act_fuse_pass", "conv2d_add_fuse_pass")
@@ -48,7 +48,7 @@ def predict(deleted: tuple[str, ...], x: Any, weight: Any, bias: Any) -> Any:
     with tempfile.TemporaryDirectory(dir=".") as folder:
         paddle.jit.save(model, f"{folder}/inference", [paddle.static.InputSpec(x.shape, "float32")])
         config = inference.Config(f"{folder}/inference.json", f"{folder}/inference.pdiparams")
-        if paddle.device.get_device() == GPU:
+        if x.place.is_gpu_place():
             config.enable_use_gpu(100, 0)
             if not config.use_gpu():
                 raise FellBackError

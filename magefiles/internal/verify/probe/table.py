@@ -43,7 +43,9 @@ def attempt(case: Case, request: Request) -> tuple[str, dict[str, object]]:
     except FellBackError:
         return "wrong", {"detail": "the result was not computed on the GPU", "cause": FALLBACK}
     except Exception as error:
-        if case.bf16 and not request.bf16 and UNSUPPORTED.search(str(error)):
+        # The opt-in group adds no matmul: whether that has BF16 is up to Paddle and the GPU.
+        promised = request.bf16 and not case.op.startswith("matmul")
+        if case.bf16 and not promised and UNSUPPORTED.search(str(error)):
             return "absent", {"detail": "this wheel has no BF16 kernel for it"}
         if predictor.lacks_fused_kernel(case, error):
             return "warning", {"detail": predictor.NO_FUSED_KERNEL, "fix": predictor.DELETE_PASSES}

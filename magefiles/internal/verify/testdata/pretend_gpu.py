@@ -43,7 +43,6 @@ def dress(paddle):
     wrap(paddle.device, "is_compiled_with_rocm", lambda real: True)
     wrap(paddle.device.cuda, "device_count", lambda real: 1)
     wrap(paddle.device, "set_device", lambda real, name: real("cpu"))
-    wrap(paddle.device, "get_device", lambda real: "gpu:0")
     wrap(type(paddle.ones([1]).place), "is_gpu_place", lambda real, place: not last.pop("fell back", False))
     wrap(paddle.inference.Config, "enable_use_gpu", lambda real, config, *how: None)
     wrap(paddle.inference.Config, "use_gpu", lambda real, config: True)
