@@ -13,11 +13,13 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/cli/go-gh/v2/pkg/api"
 	"github.com/cli/go-gh/v2/pkg/auth"
 
+	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/ui"
 )
 
@@ -39,10 +41,14 @@ type Client struct {
 	plain  *http.Client
 }
 
-// Token is gh's login for a host, from the environment, gh's files or gh itself. It is "" without one.
-func Token(host string) string {
-	token, _ := auth.TokenForHost(host)
-	return token
+// Locate finds the project's repository, and gh's login for it: in the environment, gh's files or its keyring.
+func Locate(ctx context.Context, settings config.Settings, out *ui.Printer) (Options, error) {
+	repo, err := FindRepo(ctx, settings)
+	if err != nil {
+		return Options{UI: out}, err
+	}
+	token, _ := auth.TokenForHost(repo.Host)
+	return Options{Repo: repo, Token: strings.TrimSpace(token), UI: out}, nil
 }
 
 // New makes a client. It sends nothing.

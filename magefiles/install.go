@@ -1,0 +1,34 @@
+package main
+
+import (
+	"context"
+
+	"model-paddle/magefiles/internal/github"
+	"model-paddle/magefiles/internal/install"
+)
+
+// Install puts the released wheel that fits this host into a venv, and verifies it.
+func Install(
+	python *string, // a venv's interpreter to install for, or the Python to make the venv from
+	venv *string, // the venv, made if missing (default: the active one, or ./.venv)
+	local *bool, // install the last wheel built instead of a release
+	tag *string, // install this release, if it fits
+	unverified *bool, // accept a prerelease that no GPU has checked
+) {
+	target(false, func(ctx context.Context, s session) (err error) {
+		options := install.Options{
+			Settings: s.Settings, UI: s.ui,
+			Python: given(python), Venv: given(venv), Local: given(local), Tag: given(tag), Unverified: given(unverified),
+		}
+		if !options.Local {
+			if options.GitHub, err = github.Locate(ctx, s.Settings, s.ui); err != nil {
+				return err
+			}
+		}
+		result, err := install.Run(ctx, options)
+		if err != nil {
+			return err
+		}
+		return []error{nil, errFailed, errWarnings}[result.ExitStatus()]
+	})
+}

@@ -1,0 +1,130 @@
+package release
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/gfx"
+	"model-paddle/magefiles/internal/redact"
+	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/wheel"
+)
+
+// The assets beside the wheel.
+const (
+	ManifestFile = "release-manifest.json"
+	verdictFile  = "verify-output.json"
+	patchesFile  = "patches.tar.gz"
+	sumsFile     = "SHA256SUMS"
+)
+
+// Manifest says what a released wheel was made from and what it needs. Its schema is docs/release-manifest.schema.json.
+// It holds no time and no path, so that every run writes the same bytes.
+type Manifest struct {
+	SchemaVersion int    `json:"schema_version"`
+	Tag           string `json:"tag"`
+	ToolCommit    string `json:"tool_commit"`
+
+	Wheel struct {
+		File     string `json:"file"`
+		Size     int64  `json:"size"`
+		SHA256   string `json:"sha256"`
+		Version  string `json:"version"`
+		Platform string `json:"platform"` // such as "linux_x86_64"
+	} `json:"wheel"`
+	Paddle struct {
+		Tag        string            `json:"tag"`
+		Commit     string            `json:"commit"`
+		Submodules map[string]string `json:"submodules"`
+	} `json:"paddle"`
+	Recipe struct {
+		Hash   string        `json:"hash"`
+		Groups []wheel.Group `json:"groups"`
+	} `json:"recipe"`
+
+	ROCm               string `json:"rocm_version"`
+	HIP                string `json:"hip_version"`
+	Compiler           string `json:"compiler_version"`
+	PrecompiledHeaders bool   `json:"precompiled_headers"`
+
+	Targets   []string `json:"gpu_targets"`
+	WaveSize  int      `json:"wave_size"`
+	Python    string   `json:"python"`
+	PythonABI string   `json:"python_abi"`
+	GLIBC     string   `json:"glibc"`
+	GLIBCXX   string   `json:"glibcxx"`
+	Needed    []string `json:"needed"`
+
+	Verification Verification `json:"verification"`
+}
+
+// Verification is what is known of the wheel's numbers.
+type Verification struct {
+	Verified bool     `json:"verified"`
+	Reason   string   `json:"reason,omitempty"` // why not
+	Ran      []string `json:"gpu_targets"`      // the GPUs on which the numeric table passed
+
+	NearMisses []string `json:"near_misses"`
+	AtRisk     []string `json:"operators_at_risk"`
+}
+
+// describe fills in what the audit read in the wheel itself.
+func describe(report wheel.Report) Manifest {
+	id := report.Identity
+	m := Manifest{
+		SchemaVersion: store.SchemaVersion, ROCm: id.ROCm, HIP: id.HIP, Compiler: redact.Text(id.Compiler),
+		PrecompiledHeaders: id.PrecompiledHeaders, Targets: report.Targets, WaveSize: id.WaveSize, Python: id.Python,
+		GLIBC: report.GLIBC, GLIBCXX: report.GLIBCXX, Needed: set(report.Needed),
+	}
+	m.Wheel.Version = report.Version
+	if len(report.Tags) > 0 {
+		_, rest, _ := strings.Cut(report.Tags[0], "-")
+		m.PythonABI, m.Wheel.Platform, _ = strings.Cut(rest, "-")
+	}
+	m.Paddle.Tag, m.Paddle.Commit, m.Paddle.Submodules = redact.Text(id.PaddleTag), id.PaddleCommit, id.Submodules
+	if id.Submodules == nil {
+		m.Paddle.Submodules = map[string]string{}
+	}
+	m.Recipe.Hash, m.Recipe.Groups = id.RecipeHash, []wheel.Group{}
+	for _, group := range id.Groups {
+		group.Name = redact.Text(group.Name)
+		m.Recipe.Groups = append(m.Recipe.Groups, group)
+	}
+	return m
+}
+
+// set merges lists into a sorted one that is never null in JSON.
+func set(lists ...[]string) []string {
+	merged := append([]string{}, slices.Concat(lists...)...)
+	slices.Sort(merged)
+	return slices.Compact(merged)
+}
+
+var (
+	wheelFile = regexp.MustCompile(`^[0-9A-Za-z][\w.+-]{0,200}\.whl$`)
+	digest    = regexp.MustCompile(`^[0-9a-f]{64}$`)
+)
+
+// ParseManifest reads a release's manifest. The wheel's name and digest are then safe to use in a path.
+func ParseManifest(data []byte) (Manifest, error) {
+	var m Manifest
+	err := json.Unmarshal(data, &m) // reads on past a field of another type
+	if m.SchemaVersion > store.SchemaVersion {
+		return m, fmt.Errorf("its manifest has schema_version %d, from a newer model-paddle: run `git pull`", m.SchemaVersion)
+	}
+	if err != nil {
+		return m, fmt.Errorf("its %s is damaged: %w", ManifestFile, err)
+	}
+	if m.SchemaVersion < 1 || !wheelFile.MatchString(m.Wheel.File) || !digest.MatchString(m.Wheel.SHA256) || m.Wheel.Size <= 0 {
+		return m, fmt.Errorf("its %s does not name a wheel with a plain file name, a size and a SHA-256", ManifestFile)
+	}
+	return m, nil
+}
+
+// RanOn reports whether the code built for a target is what passed the numeric table.
+func (v Verification) RanOn(built string) bool {
+	return slices.ContainsFunc(v.Ran, func(device string) bool { return gfx.Covers(built, device) })
+}

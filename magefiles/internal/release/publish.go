@@ -1,0 +1,177 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/github"
+)
+
+// publisher moves GitHub toward the bundle. Each step looks at what is there and makes one change, so
+// a retry, a rerun and a first run are all the same code, and nothing is kept between runs.
+type publisher struct {
+	bundle
+	client *github.Client
+
+	id      int64            // of the release, once found or made
+	sums    map[int64]string // digests by asset, since GitHub may give none and a download is slow
+	uploads map[string]int   // how often each file was sent
+	page    string           // set once the release is public
+}
+
+func publish(ctx context.Context, client *github.Client, b bundle) error {
+	p := publisher{bundle: b, client: client, sums: map[int64]string{}, uploads: map[string]int{}}
+	for p.page == "" {
+		if err := client.Retry(ctx, func() error { return p.step(ctx) }); err != nil {
+			return p.explain(err)
+		}
+	}
+	// Last, since a listing may lag behind a draft whose answer was lost.
+	if err := client.Retry(ctx, func() error { return p.removeDrafts(ctx) }); err != nil {
+		return p.explain(err)
+	}
+	client.UI.OK("%s is published: %s", b.fields.Tag, p.page)
+	return nil
+}
+
+func (p *publisher) step(ctx context.Context) error {
+	if p.id == 0 {
+		return p.findOrCreate(ctx)
+	}
+	// Read afresh each time: somebody may have published the draft meanwhile.
+	release, err := p.client.Release(ctx, p.id)
+	if err != nil {
+		return err
+	}
+	if release.Assets, err = p.client.Assets(ctx, p.id); err != nil {
+		return err
+	}
+	if !release.Draft {
+		return p.acceptPublished(ctx, release)
+	}
+	if changed, err := p.syncOneAsset(ctx, release); changed || err != nil {
+		return err
+	}
+	fields := p.fields
+	fields.Draft = false
+	if release, err = p.client.Update(ctx, p.id, fields); err == nil {
+		p.page = cmp.Or(release.Page, p.client.Repo.String())
+	}
+	return err
+}
+
+func (p *publisher) findOrCreate(ctx context.Context) error {
+	releases, err := p.client.Releases(ctx)
+	if err != nil {
+		return err
+	}
+	releases = slices.DeleteFunc(releases, func(r github.Release) bool { return r.Tag != p.fields.Tag })
+	if i := slices.IndexFunc(releases, func(r github.Release) bool { return !r.Draft }); i >= 0 {
+		p.id = releases[i].ID
+		return nil
+	}
+	if i := slices.IndexFunc(releases, func(r github.Release) bool { return !ours(r) }); i >= 0 {
+		return fmt.Errorf("a draft of %s exists that this tool did not make (%s). Delete it there, or run `go tool mage release -revision=%d`",
+			p.fields.Tag, releases[i].Page, p.name.Revision+1)
+	}
+	if len(releases) > 0 {
+		p.id = slices.MaxFunc(releases, func(a, b github.Release) int { return cmp.Compare(p.arrived(a), p.arrived(b)) }).ID
+		return nil
+	}
+	release, err := p.client.Create(ctx, p.fields)
+	if err == nil {
+		p.id = release.ID
+	}
+	return err
+}
+
+func ours(release github.Release) bool { return strings.Contains(release.Notes, marker) }
+
+// arrived estimates the bytes that a draft spares.
+func (p *publisher) arrived(draft github.Release) (size int64) {
+	for _, asset := range draft.Assets {
+		if asset.Complete() && slices.ContainsFunc(p.files, func(f file) bool {
+			return f.name == asset.Name && f.size == asset.Size && f.sha256 == cmp.Or(asset.SHA256(), f.sha256)
+		}) {
+			size += asset.Size
+		}
+	}
+	return size
+}
+
+// acceptPublished succeeds if the release is a whole one of this wheel. It changes nothing.
+func (p *publisher) acceptPublished(ctx context.Context, release github.Release) error {
+	complete := func(name string) int {
+		return slices.IndexFunc(release.Assets, func(a github.Asset) bool { return a.Name == name && a.Complete() })
+	}
+	difference := "with another wheel"
+	if i := complete(p.files[0].name); i >= 0 {
+		same, err := p.holds(ctx, release.Assets[i], p.files[0])
+		switch {
+		case err != nil:
+			return err
+		case !same:
+		case release.Prerelease && !p.fields.Prerelease:
+			difference = "as an unverified prerelease"
+		case !release.Prerelease && p.fields.Prerelease:
+			difference = "as a full release"
+		case complete(ManifestFile) < 0 || complete(patchesFile) < 0 || complete(sumsFile) < 0:
+			difference = "with files missing"
+		default:
+			p.page = cmp.Or(release.Page, p.client.Repo.String())
+			return nil
+		}
+	}
+	next, err := p.freeRevision(ctx)
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("%s is already published %s, and a published release is never altered. Run the command again with -revision=%d",
+		p.fields.Tag, difference, next)
+}
+
+func (p *publisher) freeRevision(ctx context.Context) (int, error) {
+	releases, err := p.client.Releases(ctx)
+	last := p.name.Revision
+	for _, release := range releases {
+		if name, ok := ParseName(release.Tag); ok && !release.Draft {
+			sibling := p.name
+			if sibling.Revision = name.Revision; sibling.String() == release.Tag {
+				last = max(last, name.Revision)
+			}
+		}
+	}
+	return last + 1, err
+}
+
+// removeDrafts deletes what interrupted runs left under this tag.
+func (p *publisher) removeDrafts(ctx context.Context) error {
+	releases, err := p.client.Releases(ctx)
+	if err != nil {
+		return err
+	}
+	for _, release := range releases {
+		// A listing that lags may still show this very release as a draft.
+		if release.Tag == p.fields.Tag && release.Draft && ours(release) && release.ID != p.id {
+			if err := p.client.Delete(ctx, release.ID); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *publisher) explain(err error) error {
+	switch {
+	case github.Invalid(err, "target_commitish"):
+		return fmt.Errorf("%s lacks commit %.12s, which built the wheel. Run `git push`, then the same command again", p.client.Repo, p.fields.Commit)
+	case github.Invalid(err, "tag_name"):
+		return fmt.Errorf("%w. GitHub never frees the tag of an immutable release: run the command again with -revision=%d", err, p.name.Revision+1)
+	case github.Denied(err):
+		return fmt.Errorf("%w. Check that RELEASE_REPO (%s) is right and that the login in `gh auth status` may push to it", err, p.client.Repo)
+	}
+	return err
+}
