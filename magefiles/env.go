@@ -6,6 +6,7 @@ import (
 
 	"model-paddle/magefiles/internal/detect"
 	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/wheelhouse"
 )
 
 // Env prints the exports that a wheel needs on this host, for a shell to evaluate.
@@ -15,7 +16,17 @@ func Env() {
 		if err != nil {
 			return err
 		}
-		_, err = fmt.Print(host.Read(ctx, s.SysRoot, install).Exports(install, s.Targets))
+		_, err = fmt.Print(host.Read(ctx, s.SysRoot, install).Exports(install, s.targetsInUse()))
 		return err
 	})
+}
+
+// targetsInUse decides which GPU stays visible: the user's choice, or else the last wheel's, as in verify.
+// With neither, the wheel came from `install`, which takes the best GPU, and so does an empty list.
+func (s session) targetsInUse() []string {
+	if s.Chosen["AMDGPU_TARGETS"] != "" {
+		return s.Targets
+	}
+	last, _ := wheelhouse.Last(s.Cache)
+	return last.Identity.Targets
 }

@@ -43,7 +43,7 @@ type inspector struct {
 
 // Run makes every check. It changes nothing on the host.
 func Run(ctx context.Context, settings config.Settings, needs Needs) Report {
-	return inspector{settings: settings, needs: needs, env: run.Environ(), top: cmp.Or(settings.SysRoot, "/")}.run(ctx)
+	return inspector{settings: settings, needs: needs, env: run.Environ(), top: "/"}.run(ctx)
 }
 
 func (in inspector) run(parent context.Context) Report {

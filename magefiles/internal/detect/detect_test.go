@@ -30,6 +30,7 @@ func TestEachFaultOnASyntheticHost(t *testing.T) {
 		"no librocdxg": {func(s *synthetic) { s.wsl("exit 1") }, Warnings, "GPU", "Install librocdxg into"},
 		"old kernel":   {func(s *synthetic) { s.write("proc/sys/kernel/osrelease", "6.8.0-51") }, Warnings, "kernel", "before 6.18.4"},
 		"other GPU":    {func(s *synthetic) { s.gpu(90402) }, Warnings, targetsKey, "put AMDGPU_TARGETS=gfx942 in local.env"},
+		"removed GPU":  {func(s *synthetic) { s.gpu(90401); s.choose("gfx942") }, Warnings, targetsKey, "newer driver"},
 		"both widths":  {func(s *synthetic) { s.choose("gfx1151", "gfx942") }, Critical, targetsKey, "local.env:7"},
 		"removed target": {func(s *synthetic) { s.remove("sys"); s.choose("gfx940") }, Critical,
 			"GPU, target gfx940, rocBLAS kernels gfx940", "set in local.env:7, names a target that this ROCm has dropped\nROCm 7.2.0 cannot compile for gfx940"},

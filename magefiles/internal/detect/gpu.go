@@ -111,6 +111,9 @@ func (in inspector) targets() []Check {
 	} else if gpu, unserved := in.unserved(); unserved {
 		match = warn(targetsKey, fmt.Sprintf("a wheel for %s (%s) will not run on this host's %s", chosen, in.settings.Where(targetsKey), gpu.Target),
 			"To build for this host, put "+gfx.Setting(in.advisedTargets()...)+" in local.env")
+		if dropped := gfx.CheckROCm(gpu.Target, in.rocmVersion()); dropped != nil {
+			match.Fix = dropped.Error() + ". Its wheel runs here only if a newer driver and firmware make the GPU report that target"
+		}
 	}
 	checks := []Check{match}
 	for _, target := range in.buildTargets() {

@@ -22,7 +22,8 @@ func TestVisibleDevices(t *testing.T) {
 		{[]GPU{halo}, "gfx1100", ""},
 		{[]GPU{card, card}, "gfx1100", ""},
 		{[]GPU{igpu, card, card}, "gfx1100", "1,2"},
-		{[]GPU{igpu, card}, "gfx1151", "1"}, // the default target, on a host that installed its wheel
+		{[]GPU{igpu, card}, "gfx1151", "1"},
+		{[]GPU{halo, card}, "", "1"},
 		{[]GPU{igpu, card}, "gfx1036 gfx1100", "1"},
 		{[]GPU{card, halo}, "gfx1151", "1"},
 	} {

@@ -66,7 +66,7 @@ func parseNode(text string) (GPU, bool) {
 // pciGPUs describes AMD's display controllers and accelerators, whether or not a driver has them.
 func (m machine) pciGPUs() []GPU {
 	// An empty database spares ghw the search for pci.ids, which many hosts lack.
-	bus, err := ghw.PCI(ghw.WithChroot(m.path()), ghw.WithDisableWarnings(), ghw.WithPCIDB(&pcidb.PCIDB{}))
+	bus, err := ghw.PCI(ghw.WithChroot(m.path()), ghw.WithLogger(silent()), ghw.WithPCIDB(&pcidb.PCIDB{}))
 	if err != nil {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"log/slog"
 	"math"
 	"path"
 	"runtime"
@@ -19,15 +20,18 @@ func (h Host) Jobs() int {
 	return max(1, min(h.CPUs, int(h.Memory>>30)/2))
 }
 
+// silent is a logger for ghw. Its own WithDisableWarnings is undone by the calls that it makes to itself.
+func silent() *slog.Logger { return slog.New(slog.DiscardHandler) }
+
 func (m machine) readResources(h *Host) {
 	h.CPUs = runtime.NumCPU() // follows the affinity mask, which ghw does not
-	if cpu, err := ghw.CPU(ghw.WithChroot(m.path()), ghw.WithDisableWarnings()); err == nil && cpu.TotalHardwareThreads > 0 {
+	if cpu, err := ghw.CPU(ghw.WithChroot(m.path()), ghw.WithLogger(silent())); err == nil && cpu.TotalHardwareThreads > 0 {
 		h.CPUModel = cpu.Processors[0].Model
 		if m.root != "" {
 			h.CPUs = int(cpu.TotalHardwareThreads)
 		}
 	}
-	if memory, err := ghw.Memory(ghw.WithChroot(m.path()), ghw.WithDisableWarnings()); err == nil {
+	if memory, err := ghw.Memory(ghw.WithChroot(m.path()), ghw.WithLogger(silent())); err == nil {
 		h.Memory = memory.TotalUsableBytes
 	}
 	if _, rest, found := strings.Cut(m.text("proc/meminfo"), "SwapTotal:"); found {
