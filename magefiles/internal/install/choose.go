@@ -51,7 +51,7 @@ func fetchRelease(ctx context.Context, o Options, to destination) (string, error
 	}
 	o.UI.OK("%s fits", best.Tag)
 	best.warn(m, o)
-	return download(ctx, client, best.wheel, best.manifest.Wheel.SHA256, Downloads(o.Settings.Cache))
+	return download(ctx, client, best.wheel, best.manifest.Wheel.SHA256, downloadsDir(o.Settings.Cache))
 }
 
 // listReleases also returns the client that could read them: a public repository does not need an expired login.

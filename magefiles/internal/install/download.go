@@ -17,8 +17,8 @@ import (
 
 const manifestLimit = 1 << 20
 
-// Downloads is where a cache folder keeps released wheels.
-func Downloads(cacheDir string) string { return filepath.Join(cacheDir, "downloads") }
+// downloadsDir is where a cache folder keeps released wheels.
+func downloadsDir(cacheDir string) string { return filepath.Join(cacheDir, "downloads") }
 
 // readAsset fetches a small file.
 func readAsset(ctx context.Context, client *github.Client, asset github.Asset) (data []byte, err error) {

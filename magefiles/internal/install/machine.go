@@ -11,11 +11,11 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"model-paddle/magefiles/internal/detect"
 	"model-paddle/magefiles/internal/gfx"
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/pyenv"
 	"model-paddle/magefiles/internal/release"
-	"model-paddle/magefiles/internal/rocm"
 	"model-paddle/magefiles/internal/version"
 )
 
@@ -29,7 +29,7 @@ type machine struct {
 }
 
 func readMachine(ctx context.Context, o Options, python pyenv.Python) (machine, error) {
-	install, err := rocm.Find(ctx, o.Settings.ROCmPath, o.Settings.ROCmVersion)
+	install, err := detect.FindROCm(ctx, o.Settings)
 	if err != nil {
 		return machine{}, err
 	}

@@ -3,6 +3,7 @@ package install
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"model-paddle/magefiles/internal/pyenv"
@@ -109,5 +110,26 @@ func TestPipReplacesAnotherPaddleAndVerifyRuns(t *testing.T) {
 	}
 	if requests := u.server.Requests(); len(requests) > 0 {
 		t.Errorf("-local sent %v", requests)
+	}
+
+	other := destination{python: pyenv.Python{Version: "3.11.9", ABI: "cp311"}}
+	path, err := lastBuild(u.Settings.Cache)
+	u.must(err)
+	_, err = other.install(t.Context(), path, u.UI)
+	u.fails(err, "is not for Python 3.11")
+	u.must(os.Truncate(path, 100))
+	_, err = place(t.Context(), u.Options)
+	u.fails(err, "has changed since it was built")
+}
+
+func TestFilesOfNoDistributionAreNeitherMixedNorDeleted(t *testing.T) {
+	python := pyenv.Python{Packages: testenv.Files(t, t.TempDir(), map[string]string{"paddle/base/__pycache__/core.pyc": ""})}
+	if err := removePaddles(t.Context(), python, nil); err != nil {
+		t.Errorf("bytecode is harmless: %v", err)
+	}
+	testenv.Files(t, python.Packages, map[string]string{"paddle/base/mine.py": "mine"})
+	err := removePaddles(t.Context(), python, nil)
+	if err == nil || !strings.Contains(err.Error(), "mine.py belongs to no installed Paddle") || testenv.Read(t, python.Packages, "paddle/base/mine.py") != "mine" {
+		t.Errorf("got %v", err)
 	}
 }

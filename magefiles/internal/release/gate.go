@@ -31,7 +31,7 @@ func checkCheckout(ctx context.Context, root string, entry wheelhouse.Entry) err
 		return fmt.Errorf("the checkout is dirty:\n%s\nCommit or stash that (see `git status`), then run `go tool mage release`",
 			strings.Join(lines[:min(10, len(lines))], "\n"))
 	}
-	if entry.ToolCommit == "" || strings.HasSuffix(entry.ToolCommit, "-dirty") {
+	if !entry.Committed() {
 		return errors.New("the wheel was built from a dirty checkout or from none, so no commit describes it. " +
 			"Run `go tool mage rebuild` here: it redoes only what has changed")
 	}

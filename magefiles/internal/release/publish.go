@@ -121,6 +121,7 @@ func (p *publisher) acceptPublished(ctx context.Context, release github.Release)
 		case complete(ManifestFile) < 0 || complete(patchesFile) < 0 || complete(sumsFile) < 0:
 			difference = "with files missing"
 		default:
+			p.client.UI.Info("    The release is public with this wheel already, and stays as it is")
 			p.page = cmp.Or(release.Page, p.client.Repo.String())
 			return nil
 		}

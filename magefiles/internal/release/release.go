@@ -30,8 +30,8 @@ type Options struct {
 	UI         *ui.Printer
 }
 
-// Dir is where a cache folder keeps dry runs.
-func Dir(cacheDir string) string { return filepath.Join(cacheDir, "release") }
+// outboxDir is where a cache folder keeps dry runs.
+func outboxDir(cacheDir string) string { return filepath.Join(cacheDir, "release") }
 
 // Run checks the wheel and publishes it, or finishes an earlier attempt.
 func Run(ctx context.Context, o Options) error {
@@ -53,7 +53,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	outbox := Dir(o.Settings.Cache)
+	outbox := outboxDir(o.Settings.Cache)
 	if err := cache.Claim(outbox); err != nil {
 		return err
 	}

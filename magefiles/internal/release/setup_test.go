@@ -144,4 +144,4 @@ func writes(requests []githubtest.Request) []githubtest.Request {
 
 func quiet() *ui.Printer { return &ui.Printer{W: io.Discard} }
 
-func (m *maintainer) dryRunDir() string { return filepath.Join(Dir(m.Settings.Cache), tag) }
+func (m *maintainer) dryRunDir() string { return filepath.Join(outboxDir(m.Settings.Cache), tag) }
