@@ -1,7 +1,19 @@
 // Package diagnose finds the first real error in a log, and says what caused it and what to do.
+// What it knows is in rules.toml; the code knows only the shape of Ninja's, CMake's and Python's output.
 package diagnose
 
-import "context"
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"model-paddle/magefiles/internal/store"
+)
 
 // Kind names a kind of fault. The rules define many; a build acts on these.
 type Kind string
@@ -17,34 +29,57 @@ const (
 
 // Options tell File about the build that wrote the log. The zero value suits any log.
 type Options struct {
-	BuildDir string              // where relative paths of stamp logs start
+	BuildDir string              // where to look for stamp logs that are not where the log says
 	Groups   map[string][]string // patched file, relative to Paddle's root, to the edit groups that changed it
 	From     int64               // the offset at which the failed step's output starts
 }
 
-// Finding is one cause of failure.
-type Finding struct {
-	Kind       Kind   `json:"kind"`
-	Line       string `json:"line"`
-	LineNumber int    `json:"line_number"`
-	Cause      string `json:"cause"`
-	Fix        string `json:"fix"`
+// File reads a log of any size, and the third parties' stamp logs that it points to.
+func File(ctx context.Context, path string, options Options) (Report, error) {
+	s := newScanner(builtin())
+	s.stamps = &stamps{ctx: ctx, roots: []string{options.BuildDir, filepath.Dir(path), filepath.Join(filepath.Dir(path), "..", "build")}}
+	if err := s.readFile(ctx, path, options.From); err != nil {
+		return Report{}, err
+	}
+	return s.report(options.Groups), nil
 }
-
-// Report lists findings, the root cause first.
-type Report struct {
-	SchemaVersion int       `json:"schema_version"`
-	Findings      []Finding `json:"findings"`
-}
-
-// File reads a log.
-func File(ctx context.Context, path string, options Options) (Report, error) { return Report{}, nil }
 
 // Text reads a log that is in memory, such as a command's error.
-func Text(log string) Report { return Report{} }
+func Text(log string) Report {
+	s := newScanner(builtin())
+	_ = s.read(strings.NewReader(log), 1) // a string cannot fail to be read
+	return s.report(nil)
+}
 
-// Summary gives the root cause, its fix and the log's path, in at most 12 lines.
-func (r Report) Summary(logPath string) string { return "Log: " + logPath }
+func (s *scanner) readFile(ctx context.Context, path string, from int64) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("cannot read the log: %w. Give the path of a log file", err)
+	}
+	defer file.Close()
+	defer context.AfterFunc(ctx, func() { file.Close() })()
 
-// Grouped lists every cause with the steps that it stopped.
-func (r Report) Grouped() string { return "" }
+	raw := bufio.NewReaderSize(file, 64<<10)
+	var skipped lineCounter
+	if _, err = io.CopyN(&skipped, raw, from); err == nil || err == io.EOF {
+		text := bufio.NewReader(store.Decode(raw))
+		if start, _ := text.Peek(16); bytes.IndexByte(start, 0) >= 0 || bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")) {
+			return fmt.Errorf("%s is not a text file. Unpack it, or save it as UTF-8, and run `go tool mage diagnose` on that", path)
+		}
+		err = s.read(text, int(skipped)+1)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read the log: %w. Give the path of a log file", err)
+	}
+	return nil
+}
+
+type lineCounter int
+
+func (c *lineCounter) Write(p []byte) (int, error) {
+	*c += lineCounter(bytes.Count(p, []byte("\n")))
+	return len(p), nil
+}

@@ -1,0 +1,158 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"model-paddle/magefiles/internal/redact"
+	"model-paddle/magefiles/internal/store"
+)
+
+// Finding is one cause of failure. Nothing in it holds a token or the user's name.
+type Finding struct {
+	Kind       Kind   `json:"kind"`
+	Line       string `json:"line"` // the first line that shows it; of a long one, the part that matters
+	LineNumber int    `json:"line_number"`
+	Log        string `json:"log,omitempty"`     // the stamp log that holds the line, when the main log does not
+	Message    string `json:"message,omitempty"` // all of a message that CMake wrapped, of which Line is a piece
+	File       string `json:"file,omitempty"`    // the source or CMake file that the line is about
+	Cause      string `json:"cause"`
+	Fix        string `json:"fix"`
+
+	// PatchedFile is the failing file, if the recipe edits it, and Groups are the edit groups that do.
+	PatchedFile string   `json:"patched_file,omitempty"`
+	Groups      []string `json:"groups,omitempty"`
+
+	StepCount int      `json:"step_count"`      // how many of Ninja's steps it stopped
+	Steps     []string `json:"steps,omitempty"` // the first few
+}
+
+// Report lists findings, the root cause first.
+type Report struct {
+	SchemaVersion int       `json:"schema_version"`
+	Findings      []Finding `json:"findings"`
+	// Omitted counts the failures left out because the log shows too many different causes.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+func (s *scanner) report(groups map[string][]string) Report {
+	r := Report{SchemaVersion: store.SchemaVersion, Findings: []Finding{}}
+	for _, e := range s.ranked() {
+		f := Finding{
+			Kind: Unknown, Line: excerpt(e.text, e.at), LineNumber: e.number, Log: clean(e.log),
+			Message: excerpt(e.whole, 0), File: clean(string(e.file)),
+			Cause: s.set.Unknown.Cause, Fix: s.set.Unknown.Fix, StepCount: e.stepCount,
+		}
+		if e.rule != nil {
+			f.Kind, f.Cause, f.Fix = e.rule.Kind, clean(e.cause), clean(e.fix)
+		}
+		if len(e.steps) > 0 {
+			f.Steps = strings.Split(clean(strings.Join(e.steps, "\n")), "\n")
+		}
+		if f.Kind != OutOfMemory && f.Kind != Network { // no edit is to blame for these
+			f.PatchedFile, f.Groups = e.patchedFile(groups)
+		}
+		r.Findings, r.Omitted = append(r.Findings, f), s.omitted
+	}
+	return r
+}
+
+func clean(text string) string {
+	if text == "" {
+		return ""
+	}
+	return strings.TrimSpace(redact.Text(strings.ToValidUTF8(text, "?")))
+}
+
+const longestShown = 500 // bytes of a line
+
+// excerpt is the line, or the part around the offset of one too long to read.
+func excerpt(text []byte, at int) string {
+	whole := clean(string(text))
+	if len(whole) <= longestShown {
+		return whole
+	}
+	at = len(clean(string(text[:min(at, len(text))])))
+	start := max(0, min(at-longestShown*3/5, len(whole)-longestShown))
+	end := start + longestShown
+	for !utf8.RuneStart(whole[start]) {
+		start++
+	}
+	for end < len(whole) && !utf8.RuneStart(whole[end]) {
+		end--
+	}
+	part := whole[start:end]
+	if start > 0 {
+		part = "..." + part
+	}
+	if end < len(whole) {
+		part += "..."
+	}
+	return part
+}
+
+const nothingFound = "The log shows no failure that this tool knows. If the run did fail, read the log's end, " +
+	"and run `go tool mage report` for the text of a bug report."
+
+// Summary gives the root cause, its fix and the log's path, in at most 12 lines.
+func (r Report) Summary(logPath string) string {
+	const others = 3
+	lines := []string{nothingFound}
+	if len(r.Findings) > 0 {
+		lines = r.Findings[0].describe()
+		rest := r.Findings[1:]
+		for _, f := range rest[:min(len(rest), others)] {
+			lines = append(lines, fmt.Sprintf("Also:  %s: %.240s", f.place(), f.Line))
+		}
+		if len(rest) > others {
+			lines = append(lines, fmt.Sprintf("       and %d more, which `go tool mage diagnose LOG -json` lists", len(rest)-others))
+		}
+	}
+	return strings.Join(append(lines, "Log:   "+logPath), "\n")
+}
+
+// Grouped lists every cause with the steps that it stopped.
+func (r Report) Grouped() string {
+	const shown = 5
+	if len(r.Findings) == 0 {
+		return nothingFound
+	}
+	var parts []string
+	for i, f := range r.Findings {
+		lines := append([]string{fmt.Sprintf("Cause %d of %d (%s)", i+1, len(r.Findings), f.Kind)}, f.describe()...)
+		if f.StepCount > 1 {
+			lines = append(lines, fmt.Sprintf("It stopped %d steps:", f.StepCount))
+			for _, step := range f.Steps[:min(len(f.Steps), shown)] {
+				lines = append(lines, "       "+step)
+			}
+			if f.StepCount > shown {
+				lines = append(lines, fmt.Sprintf("       and %d more", f.StepCount-shown))
+			}
+		}
+		parts = append(parts, strings.Join(lines, "\n"))
+	}
+	if r.Omitted > 0 {
+		parts = append(parts, fmt.Sprintf("%d more failures have other causes. Fix these first.", r.Omitted))
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func (f Finding) describe() []string {
+	where := f.place()
+	if f.File != "" && !strings.Contains(f.Line, f.File) {
+		where += ", from " + f.File
+	} else if len(f.Steps) > 0 && f.Log == "" {
+		where += ", making " + f.Steps[0]
+	}
+	lines := []string{"Error: " + cmp.Or(f.Message, f.Line), "Where: " + where, "Cause: " + f.Cause}
+	if len(f.Groups) > 0 {
+		lines = append(lines, fmt.Sprintf("Patch: %s is edited by the group %s, in patches/", f.PatchedFile, strings.Join(f.Groups, " and ")))
+	}
+	return append(lines, "Fix:   "+f.Fix)
+}
+
+func (f Finding) place() string {
+	return fmt.Sprintf("line %d of %s", f.LineNumber, cmp.Or(f.Log, "the log"))
+}

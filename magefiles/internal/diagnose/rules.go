@@ -1,0 +1,131 @@
+package diagnose
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/BurntSushi/toml"
+)
+
+//go:embed rules.toml
+var rulesFile string
+
+// builtin is compiled on first use, so that other targets do not pay for it.
+var builtin = sync.OnceValue(func() *ruleSet {
+	set, err := parseRules(rulesFile)
+	if err != nil {
+		panic("rules.toml: " + err.Error())
+	}
+	return set
+})
+
+// ruleSet is the data file, whose header explains the fields.
+type ruleSet struct {
+	SchemaVersion int `toml:"schema_version"`
+	Sections      []string
+	Signs         struct{ Ignore, Recovered, Stopped, Aftermath, Error []string }
+	Unknown       struct{ Cause, Fix string }
+	Rules         []rule `toml:"rule"`
+
+	patterns []pattern // by precedence
+	filter   *filter
+}
+
+type rule struct {
+	Kind              Kind
+	Title, Section    string
+	Match, Examples   []string
+	Cause, Fix        string
+	Vague, Survivable bool
+}
+
+// role is what a matching line means. Of the roles that are failures, the lower says more.
+type role int
+
+const (
+	ignored role = iota
+	recovered
+	stopped
+	specific  // names a cause
+	vague     // names a cause, unless a line near it is specific
+	unknown   // an error that no rule explains
+	aftermath // only says that something failed
+)
+
+type pattern struct {
+	*regexp.Regexp
+	role role
+	rule *rule
+}
+
+var placeholder = regexp.MustCompile(`\$\{(\w+)\}`)
+
+func parseRules(text string) (*ruleSet, error) {
+	var set ruleSet
+	meta, err := toml.Decode(text, &set)
+	if err != nil {
+		return nil, err
+	}
+	if keys := meta.Undecoded(); len(keys) > 0 {
+		return nil, fmt.Errorf("unknown key %s", keys[0])
+	}
+	add := func(expressions []string, role role, rule *rule) {
+		for _, expression := range expressions {
+			compiled, problem := regexp.Compile(expression)
+			if problem == nil && rule != nil {
+				problem = rule.checkPlaceholders(compiled)
+			}
+			err = errors.Join(err, problem)
+			set.patterns = append(set.patterns, pattern{compiled, role, rule})
+		}
+	}
+	add(set.Signs.Ignore, ignored, nil)
+	add(set.Signs.Recovered, recovered, nil)
+	add(set.Signs.Stopped, stopped, nil)
+	for _, role := range []role{specific, vague} {
+		for i := range set.Rules {
+			if rule := &set.Rules[i]; rule.Vague == (role == vague) {
+				err = errors.Join(err, rule.check(set.Sections))
+				add(rule.Match, role, rule)
+			}
+		}
+	}
+	// These are narrower than the signs of an error, some of which they would also match.
+	add(set.Signs.Aftermath, aftermath, nil)
+	add(set.Signs.Error, unknown, nil)
+	if err != nil {
+		return nil, err
+	}
+	set.filter, err = newFilter(set.patterns)
+	return &set, err
+}
+
+func (r *rule) check(sections []string) error {
+	if r.Kind == "" || r.Title == "" || r.Cause == "" || r.Fix == "" || len(r.Match) == 0 || len(r.Examples) == 0 {
+		return fmt.Errorf("the rule %q needs a kind, title, match, cause, fix and examples", r.Title)
+	}
+	if !slices.Contains(sections, r.Section) {
+		return fmt.Errorf("the rule %q has the section %q, which is not one of %q", r.Title, r.Section, sections)
+	}
+	return nil
+}
+
+func (r *rule) checkPlaceholders(compiled *regexp.Regexp) error {
+	for _, match := range placeholder.FindAllStringSubmatch(r.Cause+r.Fix, -1) {
+		if compiled.SubexpIndex(match[1]) < 0 {
+			return fmt.Errorf("the rule %q uses %s, but `%s` has no (?P<%s>...)", r.Title, match[0], compiled, match[1])
+		}
+	}
+	return nil
+}
+
+// fill puts what the pattern captured into a rule's text.
+func (p pattern) fill(template string, text []byte, match []int) string {
+	return placeholder.ReplaceAllStringFunc(template, func(name string) string {
+		return fmt.Sprintf("%.120s", p.Expand(nil, []byte(name), text, match))
+	})
+}

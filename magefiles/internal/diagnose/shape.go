@@ -1,0 +1,100 @@
+package diagnose
+
+import "bytes"
+
+// Nearly every line of a build log has one of these shapes, so they are told apart without regular expressions.
+
+func hasPrefix(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
+
+func unindented(text []byte) []byte {
+	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t') {
+		text = text[1:]
+	}
+	return text
+}
+
+// progress reads Ninja's "[12/345] " and the "[ 42%] " of CMake's makefiles.
+func progress(text []byte) (ninja, first, last, ok bool) {
+	if text[0] != '[' {
+		return false, false, false, false
+	}
+	done, rest := cutNumber(unindented(text[1:]))
+	switch {
+	case done < 0:
+	case hasPrefix(rest, "%] "):
+		return false, true, done == 100 && hasPrefix(rest, "%] Built target"), true
+	case hasPrefix(rest, "/"):
+		if total, rest := cutNumber(rest[1:]); total >= done && hasPrefix(rest, "] ") {
+			// Ninja counts what it does before a build apart, as "[1/1] Re-running CMake".
+			return true, done <= 1, done == total && !hasPrefix(rest, "] Re-"), true
+		}
+	}
+	return false, false, false, false
+}
+
+// failedStep is the first output that a line of Ninja's names as failed.
+func failedStep(text []byte) ([]byte, bool) {
+	if !hasPrefix(text, "FAILED: ") {
+		return nil, false
+	}
+	step := text[len("FAILED: "):]
+	if hasPrefix(step, "[code=") {
+		_, step, _ = bytes.Cut(step, []byte("] "))
+	}
+	step, _, _ = bytes.Cut(step, []byte(" "))
+	return step[:min(len(step), 500)], true
+}
+
+// isIncludeChain is true of the lines that say how a compiler came to a header.
+func isIncludeChain(text, body []byte) bool {
+	return hasPrefix(text, "In file included from ") || hasPrefix(text, "        ") && hasPrefix(body, "from ")
+}
+
+// isQuotedSource is true of the code that a compiler shows under a message: "  12 | code" and "     | ^~~".
+func isQuotedSource(body []byte) bool {
+	number, rest := cutNumber(body)
+	if number >= 0 {
+		return hasPrefix(rest, " |")
+	}
+	return hasPrefix(body, "| ") && len(bytes.Trim(body[:min(len(body), 80)], "|^~ ")) == 0
+}
+
+// severity is what a compiler or linker calls its message.
+type severity int
+
+const (
+	unmarked severity = iota
+	remark            // a warning, a note, or the context of a message
+	fault
+)
+
+// diagnostic splits "file:12:3: error: message" at its first severity.
+func diagnostic(text []byte) (level severity, place, message []byte) {
+	const longestPlace = 1000 // no file name is longer
+	for at := 0; ; {
+		colon := bytes.IndexByte(text[at:min(len(text), longestPlace)], ':')
+		if colon < 0 {
+			return unmarked, nil, text
+		}
+		at += colon + 1
+		switch rest := text[at:]; {
+		case hasPrefix(rest, " warning: "), hasPrefix(rest, " note: "), hasPrefix(rest, " remark: "),
+			hasPrefix(rest, " In function "), hasPrefix(rest, " In member function "), hasPrefix(rest, " In instantiation of "),
+			hasPrefix(rest, "   required "):
+			return remark, nil, nil
+		case hasPrefix(rest, " error: "), hasPrefix(rest, " fatal error: "):
+			return fault, text[:at-1], rest
+		}
+	}
+}
+
+// sourceFile is "a.cc" for "a.cc:12:3", and nil for a place with no line number, which is a program's name.
+func sourceFile(place []byte) []byte {
+	file := bytes.TrimRight(place, "0123456789:")
+	if start := bytes.IndexByte(place[len(file):], ':'); start >= 0 {
+		return unindented(place[:len(file)+start])
+	}
+	return nil
+}
