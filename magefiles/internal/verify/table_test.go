@@ -107,3 +107,20 @@ func TestClaimedBF16MayNotBeAbsent(t *testing.T) {
 		t.Error("a skipped group claims BF16")
 	}
 }
+
+func TestAGPUThatHangsOnEverythingIsGivenUp(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Files(t, t.TempDir(), map[string]string{"python": `#!/bin/sh
+cat >>"$0.requests"
+echo "` + eventMark + `{\"step\": {\"name\": \"a case\", \"op\": \"op $$\"}}"
+exec sleep 600
+`})
+	s := bareSession(t, dir+"/python")
+	s.Timeout, s.audit.Identity = 2*time.Second, &wheel.Identity{Groups: []wheel.Group{{Name: "bf16", Status: "already_applied"}}}
+	s.runTable(t.Context())
+	if len(s.result.Checks) != hangsAllowed+1 || s.result.FullTable {
+		t.Errorf("got %+v", s.result)
+	}
+	wantStatus(t, s.result, StatusNotRun, "the rest of the table")
+	wantText(t, testenv.Read(t, dir, "python.requests"), `"done": 2`, `"bf16": true`)
+}

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from .protocol import COMPILING, Request, facts, step
 
-# Large, plain and far apart, with no I, l, O or 0: any working model should read every character.
+# Large, common words, far apart, and no O beside a 0: any working model should read every character.
 LINES = ["Paddle reads this page", "Seven quick brown foxes", "Number 23456789", "Sums must be exact"]
 
 
@@ -45,5 +45,6 @@ def run(request: Request) -> None:
         use_doc_unwarping=False,
         use_textline_orientation=False,
         enable_mkldnn=False,  # in Paddle 3.3, oneDNN fails on these models
+        cpu_threads=1,  # the default of 10 crawls on a small or busy host
     )
     facts(drawn=LINES, read=[str(text) for page in reader.predict(draw()) for text in page["rec_texts"]])
