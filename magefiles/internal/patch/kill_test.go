@@ -23,23 +23,12 @@ esac
 kill -9 $PPID
 `
 
-// TestVictim is the process that TestApplySurvivesSIGKILL kills.
-func TestVictim(t *testing.T) {
-	if root := os.Getenv("VICTIM_ROOT"); root != "" {
-		p := project{T: t, root: root, tree: filepath.Join(root, "Paddle"), base: os.Getenv("VICTIM_BASE")}
-		p.apply(with(instinct(), "extra"))
-		equal(t, "log", p.log(), "first, wave, extra, mine")
-	} else {
-		t.Skip("only runs as a child")
-	}
-}
-
 // killAt runs Apply in a child, and reports whether it lived long enough to be killed at that run of git.
 func (p *project) killAt(fatalRun int) bool {
 	bin := testenv.Files(p, p.TempDir(), map[string]string{"git": dyingGit, "counter": "0\n"})
 	env := run.Environ().Prepend("PATH", bin).With("REAL_GIT", testenv.Tool(p, "git"), "COUNTER", filepath.Join(bin, "counter"),
 		"FATAL_RUN", strconv.Itoa(fatalRun), "VICTIM_ROOT", p.root, "VICTIM_BASE", p.base, "TMPDIR", bin)
-	out, err := run.Cmd{Name: os.Args[0], Args: []string{"-test.run=^TestVictim$"}, Env: env}.Output(p.Context())
+	out, err := run.Cmd{Name: os.Args[0], Args: []string{"-test.run=^TestApplySurvivesSIGKILL$"}, Env: env}.Output(p.Context())
 	if failure, ok := errors.AsType[*run.Error](err); err != nil && (!ok || failure.ExitCode != -1) {
 		p.Fatal(err, out)
 	}
@@ -47,6 +36,12 @@ func (p *project) killAt(fatalRun int) bool {
 }
 
 func TestApplySurvivesSIGKILL(t *testing.T) {
+	if root := os.Getenv("VICTIM_ROOT"); root != "" {
+		victim := project{T: t, root: root, tree: filepath.Join(root, "Paddle"), base: os.Getenv("VICTIM_BASE")}
+		victim.apply(with(instinct(), "extra"))
+		equal(t, "log", victim.log(), "first, wave, extra, mine")
+		return
+	}
 	p := newProject(t)
 	p.apply(radeon)
 	p.commit("c.cc", "c", "mine")
