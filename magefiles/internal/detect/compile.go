@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"model-paddle/magefiles/internal/gfx"
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/version"
@@ -30,7 +29,7 @@ int main() { fill<<<1, 1>>>(nullptr); return hipDeviceSynchronize() != hipSucces
 
 // compiles builds one HIP program for each target. It does not run them.
 func (in inspector) compiles(ctx context.Context) []Check {
-	targets := slices.DeleteFunc(slices.Clone(in.buildTargets()), func(t string) bool { return gfx.CheckROCm(t, in.install.Version) != nil })
+	targets := in.livingTargets()
 	if in.install.Hipcc == "" {
 		return nil
 	}

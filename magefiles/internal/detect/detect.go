@@ -90,7 +90,7 @@ func FindROCm(ctx context.Context, s config.Settings) (rocm.Install, error) {
 	case err == nil:
 		return install, nil
 	case s.ROCmPath == "":
-		return install, fmt.Errorf("%w. Install ROCm, or set ROCM_PATH to where it is", err)
+		return install, fmt.Errorf("%w. Set ROCM_PATH to where it is, or run `go tool mage detect` for how to install it", err)
 	}
 	fix := "Set it to ROCm's folder, such as /opt/rocm, or remove it"
 	if other, missing := rocm.Find(ctx, "", s.ROCmVersion); missing == nil {
@@ -141,6 +141,11 @@ func (in inspector) buildTargets() []string {
 		return in.settings.Targets
 	}
 	return in.advisedTargets()
+}
+
+// livingTargets leaves out those that this ROCm has dropped, for which one complaint is enough.
+func (in inspector) livingTargets() []string {
+	return slices.DeleteFunc(slices.Clone(in.buildTargets()), func(t string) bool { return gfx.CheckROCm(t, in.install.Version) != nil })
 }
 
 func (in inspector) recommended() map[string]string {

@@ -33,7 +33,7 @@ func TestEachFaultOnASyntheticHost(t *testing.T) {
 		"removed GPU":  {func(s *synthetic) { s.gpu(90401); s.choose("gfx942") }, Warnings, targetsKey, "newer driver"},
 		"both widths":  {func(s *synthetic) { s.choose("gfx1151", "gfx942") }, Critical, targetsKey, "local.env:7"},
 		"removed target": {func(s *synthetic) { s.remove("sys"); s.choose("gfx940") }, Critical,
-			"GPU, target gfx940, rocBLAS kernels gfx940", "set in local.env:7, names a target that this ROCm has dropped\nROCm 7.2.0 cannot compile for gfx940"},
+			"GPU, target gfx940", "set in local.env:7, names a target that this ROCm has dropped\nROCm 7.2.0 cannot compile for gfx940"},
 		"unknown target":     {func(s *synthetic) { s.choose("gfx1151", "gfx1250") }, Warnings, "target gfx1250, rocBLAS kernels gfx1250", "not in model-paddle's table"},
 		"no kernels for GPU": {func(s *synthetic) { s.gpu(110003); s.choose("gfx1103") }, Critical, "rocBLAS kernels gfx1103", "it has gfx1151 gfx942"},
 		"kernels elsewhere": {func(s *synthetic) {
@@ -187,7 +187,6 @@ func TestOutput(t *testing.T) {
 
 // If a limit were lost, these programs would outlast the test's own.
 func TestHangsAreCutShort(t *testing.T) {
-	t.Parallel()
 	s := newSynthetic(t, rocmtest.AMD)
 	hang := "exec " + testenv.Tool(t, "sleep") + " 3600"
 	s.wsl("echo Name: gfx1151; " + hang)
@@ -200,7 +199,6 @@ func TestHangsAreCutShort(t *testing.T) {
 }
 
 func TestRealROCm(t *testing.T) {
-	t.Parallel()
 	testenv.Tool(t, "hipcc")
 	r := Run(t.Context(), config.Settings{
 		ROCmVersion: "7.2.0", Targets: []string{"gfx1151", "gfx1199"}, Chosen: map[string]string{targetsKey: "local.env:1"},

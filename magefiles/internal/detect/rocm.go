@@ -16,7 +16,7 @@ func (in inspector) rocm(notFound error) []Check {
 	case notFound != nil && in.settings.ROCmPath != "":
 		return []Check{fail("ROCm", "not usable at ROCM_PATH", notFound.Error())}
 	case notFound != nil:
-		return []Check{fail("ROCm", notFound.Error(), in.installROCm())}
+		return []Check{fail("ROCm", "not in /opt, in /usr or on PATH", in.installROCm()+"\nIf it is installed elsewhere, set ROCM_PATH in local.env")}
 	}
 	install := in.install
 	var lacking []string
@@ -57,7 +57,7 @@ func (in inspector) rocmVersionCheck() Check {
 func (in inspector) blasKernels() []Check {
 	have := in.install.BLASTargets(in.env["ROCBLAS_TENSILE_LIBPATH"])
 	var checks []Check
-	for _, target := range in.buildTargets() {
+	for _, target := range in.livingTargets() {
 		name := "rocBLAS kernels " + target
 		if slices.ContainsFunc(have, func(kernels string) bool { return gfx.Covers(kernels, target) || gfx.Covers(target, kernels) }) {
 			checks = append(checks, pass(name, "present"))
