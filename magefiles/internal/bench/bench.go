@@ -45,6 +45,9 @@ func measures() []measure {
 		{"python", (*bench).secondPython},
 		{"distcc", (*bench).distcc},
 		{"noop", (*bench).wholeBuild},
+		{"audit", (*bench).audit},
+		{"diagnose", (*bench).diagnose},
+		{"release", (*bench).release},
 	}
 }
 

@@ -72,8 +72,9 @@ add_library(bench SHARED module.cc)
 foreach(target bench_core bench_gpu bench)
   add_dependencies(${target} extern_eigen3 extern_glog extern_onednn extern_cblas)
 endforeach()
-target_link_libraries(bench_gpu bench_core ${ROCM_HIPRTC_LIB})
-target_link_libraries(bench bench_gpu)
+# Neither library waits for the other, or a core would idle behind the slowest host file.
+target_link_libraries(bench_gpu ${ROCM_HIPRTC_LIB})
+target_link_libraries(bench bench_core bench_gpu)
 
 # Steps that do nothing but give the tool something to follow.
 if(BENCH_STEPS)

@@ -41,3 +41,18 @@ func peakMemory(ctx context.Context, cmd run.Cmd) (peak int64, err error) {
 		}
 	}
 }
+
+func (b *bench) release(ctx context.Context) ([]Row, error) {
+	b.UI.Step("Releasing a 1.5 GB wheel to a loopback server")
+	if err := os.MkdirAll(b.scratch(""), 0o755); err != nil {
+		return nil, err
+	}
+	upload, err := ReleaseUpload(ctx, b.scratch(""), 1_500_000_000)
+	if err != nil {
+		return nil, err
+	}
+	return []Row{{
+		Name: "release of a 1.5 GB wheel, memory", Value: float64(upload.PeakBytes) / 1e6, Unit: " MB", AtMost: true, Limit: 100,
+		Detail: fmt.Sprintf("%.1f s, the server's memory included", upload.Seconds),
+	}}, nil
+}

@@ -23,15 +23,15 @@ func TestMain(m *testing.M) {
 
 // The sources use no HIP header, which keeps a real compile at a tenth of a second.
 var sources = map[string]string{
-	precompiledHeader: "#pragma once\n#include <stddef.h>\n#include \"scale.h\"\n" +
+	registryHeader: "#pragma once\n#include <stddef.h>\n#include \"scale.h\"\n" +
 		"template <class T> constexpr T Twice(T x) { return SCALE * x; }\n",
 	"scale.h":  "#define SCALE 2\n",
 	"device.h": "#define OFFSET 1\n",
-	"kernel.cu": "#include \"" + precompiledHeader + "\"\n#ifdef __HIP_DEVICE_COMPILE__\n#include \"device.h\"\n" +
+	"kernel.cu": "#include \"" + registryHeader + "\"\n#ifdef __HIP_DEVICE_COMPILE__\n#include \"device.h\"\n" +
 		"#else\n#define OFFSET 0\n#endif\n" +
 		"__attribute__((device)) float Kernel(float x) { return Twice(x) + OFFSET; }\n" +
 		"__attribute__((device)) float (*kept)(float) = Kernel;\nconst char* KernelFile() { return __FILE__; }\n",
-	"host.cc": "#include \"" + precompiledHeader + "\"\nint Host(int x) { return Twice(x); }\n" +
+	"host.cc": "#include \"" + registryHeader + "\"\nint Host(int x) { return Twice(x); }\n" +
 		"const char* HostFile() { return __FILE__; }\n",
 }
 

@@ -57,6 +57,35 @@ func TestPrecompiledHeadersAreMadeOncePerFlagsAndAgainAfterAChange(t *testing.T)
 	made(3)
 }
 
+func TestEigenIsPrecompiledOnlyForFilesThatReadIt(t *testing.T) {
+	w, plain := newTree(t, "", precompiled), newTree(t, "")
+	const eigen = "#include \"" + eigenHeader + "\"\nint Rank() { return RANK * SCALE; }\n"
+	files := map[string]string{
+		eigenHeader: "#pragma once\n#ifndef RANK\n#define RANK 4\n#endif\n",
+		"eigen.cu":  sources["kernel.cu"][:strings.Index(sources["kernel.cu"], "#ifdef")] + eigen,
+		"eigen.cc":  sources["host.cc"] + eigen,
+		"macro.cc":  sources["host.cc"] + "#define RANK 9\n" + eigen,
+	}
+	expect := func(source string, layers int) {
+		t.Helper()
+		w.write(files)
+		plain.write(files)
+		if w.compile(fromPrecompiled, source) != plain.compile(fromCompiler, source) {
+			t.Errorf("%s: the objects differ", source)
+		}
+		w.dependsOn(source, eigenHeader, "scale.h")
+		if made, _ := filepath.Glob(w.Setup.plan.path("precompiled", "*.pch")); len(made) != layers {
+			t.Errorf("%s: %d precompiled headers, want %d", source, len(made), layers)
+		}
+	}
+	expect("macro.cc", 1)
+	expect("eigen.cc", 2)
+	expect("macro.cc", 2)
+	expect("eigen.cu", 6)
+	files["scale.h"] = "#define SCALE 5\n"
+	expect("eigen.cc", 6)
+}
+
 func TestAnyFailureRetriesWithoutPrecompiledHeaders(t *testing.T) {
 	w := newTree(t, "", precompiled)
 	want := w.compile(fromPrecompiled, "kernel.cu")

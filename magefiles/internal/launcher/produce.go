@@ -31,7 +31,7 @@ func (p *plan) produce(ctx context.Context, j job) (string, error) {
 		defer slot.Close()
 	}
 	if j.Precompiled {
-		if flags, headers, ok := p.precompiledFor(ctx, j); ok {
+		if flags, headers := p.precompiledFor(ctx, j); flags != nil {
 			if quietly(ctx, p.local(j, flags...)) == nil && j.writeDepfile(headers) == nil {
 				return fromPrecompiled, nil
 			}

@@ -105,8 +105,8 @@ func (s *scan) include(from, operand string, certain bool) verdict {
 		return s.file(path, certain)
 	}
 	// It is in one of the compiler's own folders, or named by a macro.
-	for file, inEveryPass := range s.covered {
-		if dir, ok := strings.CutSuffix(file, "/"+name); ok && inEveryPass && isSystemRoot(dir) {
+	for file := range s.covered {
+		if dir, ok := strings.CutSuffix(file, "/"+name); ok && isSystemRoot(dir) {
 			return undecided
 		}
 	}
