@@ -169,4 +169,6 @@ func TestSecretsThatCannotBeRedactedAreRefused(t *testing.T) {
 		testenv.Files(t, m.entry.Patches(), map[string]string{"0002-mine.patch": releasetest.Patch + "+" + line + "\n"})
 		m.refused("0002-mine.patch " + want)
 	}
+	testenv.Files(t, m.entry.Patches(), map[string]string{"0002-mine.patch": releasetest.Patch + "+pad(x, pad_token=0)\n"})
+	m.must(m.release())
 }
