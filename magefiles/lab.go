@@ -27,6 +27,7 @@ func (s *session) inLab(ctx context.Context) (bool, error) {
 		return true, err
 	}
 	root := cmp.Or(os.Getenv("MODEL_PADDLE_LAB"), filepath.Join(s.Cache, "lab"))
+	s.ui.Info("This host has no ROCm, so the rest runs in a Debian root. What is said of the host describes that root.")
 	err = run.Cmd{
 		Name: "bash", Args: append([]string{filepath.Join(s.Root, ".ci", "lab"), root, self}, os.Args[1:]...),
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Interactive: true,

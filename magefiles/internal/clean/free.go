@@ -11,6 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/git"
 	"model-paddle/magefiles/internal/patch"
 	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/ui"
@@ -74,10 +75,8 @@ func (c Choice) paths(ctx context.Context, item item) (paths []string, reason st
 	built := []string{tree.Build(), tree.Venv()}
 	switch {
 	case item.kind == workTree && (c.Sources || c.All):
-		if !c.Edits && store.Exists(tree.Source()) {
-			if local, err := patch.LocalWork(ctx, tree.Source()); err != nil || local.Fingerprint != "" {
-				return built, tree.Source() + ", which holds your edits or commits. Add -edits to remove it too"
-			}
+		if !c.Edits && holdsWork(ctx, tree.Source()) {
+			return built, tree.Source() + ", which holds your edits or commits. Add -edits to remove it too"
 		}
 		return []string{item.dir}, ""
 	case item.kind == workTree && c.Build:
@@ -89,4 +88,14 @@ func (c Choice) paths(ctx context.Context, item item) (paths []string, reason st
 		return []string{item.dir}, ""
 	}
 	return nil, ""
+}
+
+// holdsWork errs on the side of keeping. The tool makes no branch or stash, so any is the user's.
+func holdsWork(ctx context.Context, source string) bool {
+	if !store.Exists(source) {
+		return false
+	}
+	local, err := patch.LocalWork(ctx, source)
+	refs, refsErr := git.Repo(source).Output(ctx, "for-each-ref", "refs/heads", "refs/stash")
+	return err != nil || refsErr != nil || local.Fingerprint != "" || refs != ""
 }

@@ -17,7 +17,7 @@ type entry struct{ value, place string }
 var (
 	assignment = regexp.MustCompile(`^(?i:(?:export|set)\s+)?([A-Za-z_][\w-]*)\s*[=:](.*)$`)
 	// Group 1 is a value that is quoted as a whole, and group 2 a bare one. A comment may follow either.
-	valueText    = regexp.MustCompile(`^\s*(?:("(?:[^"\\]|\\.)*"|'[^']*')\s*(?:#.*)?|([^"'\s].*?)??(?:\s+#.*)?)$`)
+	valueText    = regexp.MustCompile(`^\s*(?:("(?:[^"\\]|\\.)*"|'[^']*')\s*(?:#.*)?|([^"'\s#].*?)??(?:(?:^|\s+)#.*)?)$`)
 	shellDefault = regexp.MustCompile(`^("?)\$\{(\w+):?-(.*)\}("?)$`)
 	homeVariable = regexp.MustCompile(`\$HOME\b|\$\{HOME\}`)
 )

@@ -43,9 +43,13 @@ func (m Mirrors) submodules(ctx context.Context, parent git.Repo, prefix string,
 	}
 	var missing []*submodule
 	for _, sub := range all {
-		if !sub.isWhole() {
-			missing = append(missing, sub)
+		if sub.isWhole() {
+			continue
 		}
+		if err := sub.reset(); err != nil {
+			return err
+		}
+		missing = append(missing, sub)
 	}
 	if len(missing) > 0 {
 		if err := errors.Join(m.fetchAll(ctx, parent, prefix, missing), ctx.Err()); err != nil {
@@ -106,7 +110,7 @@ func (s *submodule) isWhole() bool {
 // fetchAll lets every fetch finish although one fails, so that the next run has less to do.
 func (m Mirrors) fetchAll(ctx context.Context, parent git.Repo, prefix string, subs []*submodule) error {
 	for _, sub := range subs {
-		// init and sync work out a relative URL, and follow one that has changed.
+		// init works out a relative URL, and sync follows one that has changed.
 		for _, verb := range []string{"init", "sync"} {
 			if err := parent.Run(ctx, "submodule", "--quiet", verb, "--", sub.path); err != nil {
 				return err
@@ -153,16 +157,9 @@ func (m Mirrors) fetchSubmodule(ctx context.Context, mirror git.Repo, sub *submo
 	return mirror.Run(ctx, "--git-dir=.", "update-ref", pinned, sub.commit)
 }
 
-// checkOut starts each submodule afresh from its mirror, whatever an interruption left of it.
+// checkOut clones each submodule from its mirror, and then points it back at its real origin.
 func checkOut(ctx context.Context, parent git.Repo, subs []*submodule) error {
 	for _, sub := range subs {
-		// Files without our .git beside them were put there by hand.
-		if entries, _ := os.ReadDir(sub.dir); len(entries) > 0 && !store.Exists(filepath.Join(sub.dir, ".git")) {
-			return fmt.Errorf("%s holds files but is not a git checkout. Move it away and run `go tool mage prepare`", sub.dir)
-		}
-		if err := errors.Join(os.RemoveAll(sub.gitDir), emptyCheckout(sub.dir)); err != nil {
-			return err
-		}
 		for _, args := range [][]string{
 			{"-c", "protocol.file.allow=always", "-c", "submodule." + sub.name + ".url=" + string(sub.mirror),
 				"submodule", "--quiet", "update", "--checkout", "--no-recommend-shallow", "--", sub.path},
@@ -179,15 +176,23 @@ func checkOut(ctx context.Context, parent git.Repo, subs []*submodule) error {
 	return nil
 }
 
-// emptyCheckout removes .git last, so that what an interruption leaves is still known to be ours.
-func emptyCheckout(dir string) error {
-	entries, _ := os.ReadDir(dir)
+// reset clears whatever an interruption left. .git goes after the files, so that another one leaves them known as ours.
+func (s *submodule) reset() error {
+	link := filepath.Join(s.dir, ".git")
+	entries, _ := os.ReadDir(s.dir)
+	if len(entries) > 0 && !store.Exists(link) {
+		return fmt.Errorf("%s holds files but is not a git checkout. Move it away and run `go tool mage prepare`", s.dir)
+	}
+	var paths []string
 	for _, entry := range entries {
 		if entry.Name() != ".git" {
-			if err := os.RemoveAll(filepath.Join(dir, entry.Name())); err != nil {
-				return err
-			}
+			paths = append(paths, filepath.Join(s.dir, entry.Name()))
 		}
 	}
-	return os.RemoveAll(filepath.Join(dir, ".git"))
+	for _, path := range append(paths, link, s.gitDir) {
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"testing"
 
+	"model-paddle/magefiles/internal/git"
 	"model-paddle/magefiles/internal/store"
 )
 
@@ -79,4 +80,23 @@ func Read(t testing.TB, path ...string) string {
 		t.Fatal(err)
 	}
 	return string(data)
+}
+
+// Git runs git in dir and returns what it printed.
+func Git(t testing.TB, dir string, args ...string) string {
+	t.Helper()
+	out, err := git.Repo(dir).Output(t.Context(), args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
+
+// Commit writes files in dir, makes it a repository if need be, commits everything and returns the commit.
+func Commit(t testing.TB, dir string, files map[string]string) string {
+	t.Helper()
+	Git(t, Files(t, dir, files), "init", "--quiet", "--initial-branch=main")
+	Git(t, dir, "add", "--all")
+	Git(t, dir, "commit", "--quiet", "--message=change")
+	return Git(t, dir, "rev-parse", "HEAD")
 }

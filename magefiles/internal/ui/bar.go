@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 )
@@ -65,8 +66,12 @@ func (b *Bar) Close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.erase()
-	if b.total > 0 {
-		b.out.Info("    %s: %s in %s", b.label, b.count(), Duration(time.Since(b.start)))
+	amount := english.Plural(int(b.done), "step", "")
+	if b.unit == Bytes {
+		amount = Size(b.done)
+	}
+	if b.done > 0 {
+		b.out.Info("    %s: %s in %s", b.label, amount, Duration(time.Since(b.start)))
 	}
 }
 

@@ -1,0 +1,32 @@
+package ui
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestBarEstimatesTheTimeLeft(t *testing.T) {
+	for _, terminal := range []bool{false, true} {
+		var out strings.Builder
+		bar := (&Printer{W: &out, Terminal: terminal}).Bar("Paddle", 400, Steps)
+		bar.start = time.Now().Add(-10 * time.Minute)
+		bar.last = bar.start
+		bar.Set(100)
+		bar.Set(101) // too soon to show
+		bar.Close()
+		text := out.String()
+		if !strings.Contains(text, "100/400, about 30m0s left") || strings.Contains(text, "101/400") ||
+			!strings.HasSuffix(text, "Paddle: 101 steps in 10m0s\n") || strings.Contains(text, "\r") != terminal {
+			t.Errorf("terminal %v: %q", terminal, text)
+		}
+	}
+}
+
+func TestDistBinaryNamesItself(t *testing.T) {
+	var out strings.Builder
+	(&Printer{W: &out, Program: "./model-paddle"}).Error("Run `go tool mage build`")
+	if got := out.String(); got != "error: Run `./model-paddle build`\n" {
+		t.Errorf("got %q", got)
+	}
+}
