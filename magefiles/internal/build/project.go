@@ -37,6 +37,7 @@ type Project struct {
 // Failure is a tool that failed, with what its log says.
 type Failure struct {
 	Log       string
+	From      int64 // where the failed command starts in Log
 	Diagnosis diagnose.Report
 	grouped   bool
 	cause     error
@@ -69,7 +70,7 @@ func (p *Project) Logged(ctx context.Context, step string, work func(log io.Writ
 	}
 	// A tool that was killed, or a full disk, leaves nothing in the log to go by.
 	_, writeErr := fmt.Fprintf(log, "error: %v\n", err)
-	failure := &Failure{Log: path, grouped: p.KeepGoing, cause: err}
+	failure := &Failure{Log: path, From: from, grouped: p.KeepGoing, cause: err}
 	failure.Diagnosis, err = diagnose.File(ctx, path, diagnose.Options{BuildDir: p.Tree.Build(), Groups: p.Groups, From: from})
 	if writeErr != nil || err != nil {
 		failure.Diagnosis = diagnose.Text(fmt.Sprintf("error: %v\nerror: %v", writeErr, failure.cause))

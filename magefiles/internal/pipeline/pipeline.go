@@ -82,7 +82,8 @@ func Run(ctx context.Context, options Options) (Outcome, error) {
 	}
 	outcome.Tree, outcome.Warned = j.tree, j.prepared.warned()
 	// A run with nothing to do must not replace the timings of the one that did the work.
-	if ctx.Err() == nil && (err != nil || j.launcher != nil) {
+	last, _ := wheelhouse.LastAttempt(j.Settings.Cache)
+	if ctx.Err() == nil && (err != nil || j.launcher != nil || last.FailedStep != "" || last.Folder != j.attempt.Folder) {
 		_ = j.attempt.Save(j.Settings.Cache)
 	}
 	return outcome, err

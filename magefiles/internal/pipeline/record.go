@@ -49,7 +49,7 @@ func (j *job) timed(name string, work func() error) error {
 	if err != nil {
 		j.attempt.FailedStep, j.attempt.Error = name, redact.Credentials(err.Error())
 		if failure, ok := errors.AsType[*build.Failure](err); ok {
-			j.attempt.Log = failure.Log
+			j.attempt.Log, j.attempt.LogFrom = failure.Log, failure.From
 		}
 	}
 	return err

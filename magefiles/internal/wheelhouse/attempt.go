@@ -17,6 +17,8 @@ type Attempt struct {
 	FailedStep string `json:"failed_step,omitempty"`
 	Error      string `json:"error,omitempty"`
 	Log        string `json:"log,omitempty"`
+	// LogFrom is the offset in Log at which the failed command's output starts.
+	LogFrom int64 `json:"log_from,omitempty"`
 }
 
 // Phase is the time that one part of a build took.
