@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"model-paddle/magefiles/internal/dist"
+	"model-paddle/magefiles/internal/github"
 )
 
 // Dist makes a tarball that runs these targets on a host with no Go.
@@ -13,7 +14,13 @@ func Dist() {
 		if err := s.needCheckout(); err != nil {
 			return err
 		}
-		path, err := dist.Pack(ctx, s.Root, filepath.Join(s.Root, "dist"), "")
+		var releases string
+		if repo, err := github.FindRepo(ctx, s.Settings); err == nil {
+			releases = repo.String()
+		} else {
+			s.ui.Info("The tarball's `install` will ask for RELEASE_REPO: %v", err)
+		}
+		path, err := dist.Pack(ctx, s.Root, filepath.Join(s.Root, "dist"), releases)
 		if err == nil {
 			s.ui.OK("wrote %s\nUnpack it anywhere, and run %s/%[2]s in place of Mage.", path, dist.Program)
 		}

@@ -14,6 +14,7 @@ import (
 	"model-paddle/magefiles/internal/standin"
 	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/ui"
+	"model-paddle/magefiles/internal/verify"
 )
 
 // Install puts the linters and the real Paddle that the tests use in dir. testenv.Fixture finds them by name:
@@ -32,7 +33,7 @@ func Install(ctx context.Context, dir, python string, out *ui.Printer) error {
 	}{
 		{"tools", append(build.Tools(), "ruff==0.17.8", "mypy==2.5.0", "numpy", "pillow")},
 		{"paddle-venv", paddle},
-		{"ocr-venv", slices.Concat(paddle, []string{"paddleocr==3.5.0", "paddlex[ocr]==3.5.1"})},
+		{"ocr-venv", slices.Concat(paddle, verify.OCRPackages())},
 	} {
 		env := pyenv.Venv(filepath.Join(dir, venv.name))
 		err := once(filepath.Join(string(env), "installed"), venv.packages, func() error {

@@ -16,6 +16,7 @@ import (
 	"model-paddle/magefiles/internal/pyenv"
 	"model-paddle/magefiles/internal/source"
 	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/wave"
 )
 
 // prepared is the record of a tree that holds its source, its recipe and its submodules.
@@ -88,6 +89,14 @@ func (j *job) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	p.Edits = local.Fingerprint
+	if j.Goal == Prepare {
+		if err := j.forget("wave-scan"); err != nil {
+			return err
+		}
+	}
+	if err := j.once("wave-scan", store.Fingerprint(p.Revision.Commit, p.RecipeHash, p.Edits), func() error { return j.scan(ctx) }); err != nil {
+		return err
+	}
 	if p.Submodules, err = j.mirrors().Submodules(ctx, tree); err != nil {
 		return err
 	}
@@ -109,6 +118,22 @@ func (j *job) tellRecipe() {
 	for _, warning := range j.prepared.Report.Warnings {
 		j.UI.Warn("%s", warning)
 	}
+}
+
+func (j *job) scan(ctx context.Context) error {
+	sites, err := wave.Scan(ctx, j.tree.Source(), j.patches())
+	if err != nil || len(sites) == 0 {
+		return err
+	}
+	lines := make([]string, len(sites))
+	for i, site := range sites {
+		lines[i] = site.String()
+	}
+	const shown = 8
+	log := j.tree.Log("wave-sites")
+	j.UI.Warn("%d places depend on the wave size and have not been reviewed; `verify` checks the operators that OCR uses. "+
+		"All are in %s; docs/wave-size.md explains them\n    %s", len(sites), log, strings.Join(lines[:min(shown, len(lines))], "\n    "))
+	return store.Write(log, []byte(strings.Join(lines, "\n")+"\n"), 0o644)
 }
 
 func (j *job) venv(ctx context.Context) error {
