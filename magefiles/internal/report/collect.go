@@ -47,7 +47,7 @@ func Collect(ctx context.Context, cache string, found detect.Report) Build {
 func (b *Build) readFailure(ctx context.Context, cache string) {
 	if b.Attempt.Log != "" {
 		var err error
-		if b.Diagnosis, err = diagnose.File(ctx, b.Attempt.Log, diagnose.Options{}); err != nil {
+		if b.Diagnosis, err = diagnose.File(ctx, b.Attempt.Log, diagnose.Options{From: b.Attempt.LogFrom}); err != nil {
 			b.Gaps = append(b.Gaps, err.Error())
 		}
 	}

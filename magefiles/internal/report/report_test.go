@@ -80,13 +80,15 @@ func TestFailedRunIsDiagnosedAndHidesTheEarlierWheel(t *testing.T) {
 	t.Setenv("USER", "zelda")
 	r := passing()
 	r.found.Settings = map[string]string{"MODEL_PADDLE_CACHE": "/data/zelda/c", "PADDLE_REPO": "https://z:hunter2@example.test/p", "DISTCC_HOSTS": "attic/8"}
+	const earlierRun = "FAILED: b.o\nb.cc:1:10: fatal error: 'mended.h' file not found\n"
+	r.attempt.StartedAt, r.attempt.LogFrom = time.Now(), int64(len(earlierRun))
 	dir := testenv.Files(t, t.TempDir(), map[string]string{
-		"build.log": "FAILED: a.o\n/data/zelda/a.cc:1:1: note: here\nc++: fatal error: Killed signal terminated program cc1plus\n",
+		"build.log": earlierRun + "FAILED: a.o\n/data/zelda/a.cc:1:1: note: here\nc++: fatal error: Killed signal terminated program cc1plus\n",
 	})
 	r.attempt.FailedStep, r.attempt.Error, r.attempt.Log = "build", "zelda's ninja stopped", filepath.Join(dir, "build.log")
 	expect(t, r.markdown(t),
 		[]string{"outcome: failed in build", "Line   c++: fatal error: Killed", "[user]'s ninja stopped", "MODEL_PADDLE_CACHE=~/c"},
-		[]string{"zelda", "hunter2", "attic", string(verify.Succeeded), "wheel_sha256"})
+		[]string{"zelda", "hunter2", "attic", "mended.h", string(verify.Succeeded), "wheel_sha256"})
 }
 
 func TestFailedAuditShowsItsOwnWheel(t *testing.T) {
