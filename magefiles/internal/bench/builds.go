@@ -99,6 +99,9 @@ func (b *bench) tree(ctx context.Context, folder, python string) (t tree, err er
 	return t, err
 }
 
+// slowAfter keeps a timed build from naming its slow steps, which the logs do better.
+const slowAfter = time.Hour
+
 // method equips a build: it gives the arguments to add, the environment and the job count.
 type method func(ctx context.Context, t tree) (launcher.Setup, error)
 
@@ -148,7 +151,7 @@ func (b *bench) timed(ctx context.Context, name, folder, python string, equip me
 	if result.setup, err = equip(ctx, t); err != nil {
 		return result, err
 	}
-	project := build.Project{Tree: t.Tree, Env: result.setup.Env, Jobs: result.setup.Jobs, UI: b.UI, SlowAfter: time.Hour}
+	project := build.Project{Tree: t.Tree, Env: result.setup.Env, Jobs: result.setup.Jobs, UI: b.UI, SlowAfter: slowAfter}
 	project.StartLog("build")
 	if err := project.Configure(ctx, slices.Concat(t.args, result.setup.CMakeArgs)); err != nil {
 		return result, err
@@ -161,7 +164,7 @@ func (b *bench) timed(ctx context.Context, name, folder, python string, equip me
 
 	stats := result.setup.Stats()
 	result.Hits, result.Compiles, result.Precompiled, result.Remote = stats.Hits, stats.Misses, stats.Precompiled, stats.Remote
-	if result.deviceCode, err = DeviceCode(filepath.Join(t.Build(), benchTarget)); err != nil {
+	if result.deviceCode, err = deviceCode(filepath.Join(t.Build(), benchTarget)); err != nil {
 		return result, err
 	}
 	b.UI.Info("    %s, and %.1f s of CPU time", ui.Duration(time.Since(started)), result.CPUSeconds)

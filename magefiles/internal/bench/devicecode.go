@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// DeviceCode maps each HIP object below dir to a hash of all its GPU code and metadata, or to "" if it has none.
-func DeviceCode(dir string) (map[string]string, error) {
+// deviceCode maps each HIP object below dir to a hash of all its GPU code and metadata, or to "" if it has none.
+func deviceCode(dir string) (map[string]string, error) {
 	code := map[string]string{}
 	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".cu.o") {

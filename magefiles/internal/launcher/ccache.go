@@ -75,7 +75,7 @@ func (p *plan) writeIdentity(ctx context.Context, o Options) error {
 		return err
 	}
 	facts := []string{version, o.ROCm.Version, o.ROCm.HIPVersion}
-	for _, key := range []string{"HIPCC_COMPILE_FLAGS_APPEND", "CCC_OVERRIDE_OPTIONS", "HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH"} {
+	for _, key := range []string{hipccFlags, "CCC_OVERRIDE_OPTIONS", "HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH"} {
 		facts = append(facts, o.Env[key])
 	}
 	files := []string{o.ROCm.Hipcc, o.ROCm.CXX, filepath.Join(o.ROCm.ClangDir, "clang++")}
@@ -118,9 +118,7 @@ func (p *plan) throughCcache(ctx context.Context, j job) (string, error) {
 
 	cmd := child(j.Dir, c.Path)
 	cmd.Args = j.argv("-MD", "-MT", "object", "-MF", j.depfile(), "-o", j.Object, "-c")
-	env := run.Environ()
-	cmd.Env = env.With(c.Defaults...).With(
-		jobVariable, jobFile, "CCACHE_PREFIX", missName, "PATH", env["PATH"]+":"+p.dir,
+	cmd.Env = run.Environ().With(c.Defaults...).With(jobVariable, jobFile, "CCACHE_PREFIX", p.path(missName),
 		"CCACHE_EXTRAFILES", strings.TrimPrefix(c.ExtraFiles+":"+p.identityFile(j.Precompiled), ":"))
 	var messages bytes.Buffer
 	cmd.Stdout, cmd.Stderr = os.Stdout, &messages

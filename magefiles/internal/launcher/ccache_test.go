@@ -34,11 +34,18 @@ func TestObjectsAreEqualAndNameNoFolderWithOrWithoutCcache(t *testing.T) {
 	}
 }
 
-func TestAHeaderNamedByItsFullPathLeavesNoFolder(t *testing.T) {
+func TestFullPathsLeaveNoFolder(t *testing.T) {
 	w := newTree(t, "")
 	w.write(map[string]string{"full.cc": "#include \"" + w.SourceDir + "/host.cc\"\n"})
 	if strings.Contains(w.compile(fromCompiler, "full.cc"), w.WorkDir) {
 		t.Error("the object holds the work tree's path")
+	}
+	args := []string{"-nogpuinc", "--offload-arch=gfx1151", "-I" + w.SourceDir, "-c", w.SourceDir + "/kernel.cu", "-o", w.object("third")}
+	if err := (run.Cmd{Name: w.ROCm.Hipcc, Args: args, Env: w.Setup.Env}).Run(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if strings.Contains(testenv.Read(t, w.object("third")), w.WorkDir) {
+		t.Error("a third party's HIP object holds the work tree's path")
 	}
 }
 
@@ -108,6 +115,13 @@ func TestAnotherClangBehindTheSameHipccIsAMiss(t *testing.T) {
 	wrapCompiler(t, "# rebuilt")(&w.Options)
 	w.install()
 	w.compile(fromCompiler, "kernel.cu")
+
+	other := t.TempDir()
+	testenv.Files(t, other, map[string]string{"clang++": "#!/bin/sh\nexec " + w.ROCm.CXX + " \"$@\" -DKernel=Renamed\n"})
+	w.Setup.Env["HIP_CLANG_PATH"] = other
+	if out, err := w.try("kernel.cu"); err != nil || !strings.Contains(testenv.Read(t, w.object("kernel.cu")), "Renamed") {
+		t.Errorf("the clang in HIP_CLANG_PATH did not run: %v\n%s", err, out)
+	}
 }
 
 func TestTheUsersCcacheSettingsHold(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"model-paddle/magefiles/internal/store"
 )
 
-// job is one compile as it is really run: relocated, and with absolute outputs.
+// job is one compile as it is really run, in Dir and with relocated paths.
 type job struct {
 	SchemaVersion int `json:"schema_version"`
 
@@ -43,7 +43,10 @@ func (j job) argv(extra ...string) []string {
 // compile is the launcher's first stage: it gets one object made, and tells the build what it depends on.
 func (p *plan) compile(ctx context.Context, argv []string, precompiled bool) error {
 	c, ok := parse(argv)
-	if !ok || isConfigureCheck(c) || !p.ours(c.Compiler) {
+	// FindHIP points hipcc at the C++ compiler's folder, which EXTRA_CMAKE_ARGS can change.
+	clangDir := os.Getenv("HIP_CLANG_PATH")
+	otherClang := c.hip() && clangDir != "" && !p.ours(filepath.Join(clangDir, "clang++"))
+	if !ok || isConfigureCheck(c) || !p.ours(c.Compiler) || otherClang {
 		return p.passOn(argv, ok && !isConfigureCheck(c))
 	}
 	// FindHIP's script runs `hipcc -M` and then `hipcc -c`. Listing the headers costs as much as many cache hits,
@@ -68,6 +71,7 @@ func (p *plan) compile(ctx context.Context, argv []string, precompiled bool) err
 	if c.Listing {
 		j.Object = held
 	}
+	j.Object = v.relocate(j.Object) // older releases of ccache hash its name
 	defer os.Remove(j.depfile())
 	how, err := p.throughCcache(ctx, j)
 	if err != nil {

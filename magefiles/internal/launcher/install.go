@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"model-paddle/magefiles/internal/config"
@@ -14,6 +15,9 @@ import (
 	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/store"
 )
+
+// hipccFlags holds options that hipcc adds to every compile.
+const hipccFlags = "HIPCC_COMPILE_FLAGS_APPEND"
 
 // Options describe one build. The source, the build folder and the venv lie in WorkDir.
 type Options struct {
@@ -39,7 +43,8 @@ type Setup struct {
 func Install(ctx context.Context, o Options) (Setup, error) {
 	p := &plan{
 		SchemaVersion: store.SchemaVersion, WorkDir: o.WorkDir, BuildDir: o.BuildDir, LocalJobs: max(o.Jobs, 1),
-		Compilers: []string{o.ROCm.CC, o.ROCm.CXX, o.ROCm.Hipcc}, dir: filepath.Join(o.WorkDir, "launcher"),
+		Compilers: []string{o.ROCm.CC, o.ROCm.CXX, o.ROCm.Hipcc, filepath.Join(o.ROCm.ClangDir, "clang++")},
+		dir:       filepath.Join(o.WorkDir, "launcher"),
 	}
 	if err := p.place(); err != nil {
 		return Setup{}, fmt.Errorf("cannot install the compiler launcher: %w. Check the disk, then run the command again", err)
@@ -58,6 +63,8 @@ func Install(ctx context.Context, o Options) (Setup, error) {
 	// Third parties are CMake projects of their own, which only the environment reaches.
 	// The empty values above keep Paddle itself from being wrapped twice.
 	s.Env = o.Env.With("CMAKE_C_COMPILER_LAUNCHER", p.path(plainName), "CMAKE_CXX_COMPILER_LAUNCHER", p.path(plainName))
+	// Their HIP files go to hipcc with no launcher at all.
+	s.Env[hipccFlags] = strings.TrimSpace(o.Env[hipccFlags] + " " + strings.Join(p.PrefixMaps, " "))
 	if _, err := o.Env.LookPath("ccache"); err != nil {
 		s.Env = s.Env.Prepend("PATH", p.path("shim"))
 	}
@@ -129,7 +136,7 @@ func prefixMaps(rocmRoot string, workDirs ...string) []string {
 	if rocmRoot != "/usr" && !strings.HasPrefix(rocmRoot, "/opt/") {
 		maps = append(maps, "-ffile-prefix-map="+rocmRoot+"/=/opt/rocm/")
 	}
-	for _, dir := range workDirs {
+	for _, dir := range slices.Compact(workDirs) {
 		maps = append(maps, "-ffile-prefix-map="+dir+"/=../")
 	}
 	return maps
