@@ -3,6 +3,7 @@ package release
 import (
 	"bytes"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -139,7 +140,7 @@ func uploads(requests []githubtest.Request) (names []string) {
 }
 
 func writes(requests []githubtest.Request) []githubtest.Request {
-	return slices.DeleteFunc(requests, func(r githubtest.Request) bool { return r.Method == "GET" })
+	return slices.DeleteFunc(requests, func(r githubtest.Request) bool { return r.Method == http.MethodGet })
 }
 
 func quiet() *ui.Printer { return &ui.Printer{W: io.Discard} }
