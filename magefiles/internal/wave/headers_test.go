@@ -93,20 +93,26 @@ func compilableHeaders(t *testing.T) headers {
 	return h
 }
 
+// editedFiles are those that a wave group changes.
+func (h headers) editedFiles() []string {
+	var files []string
+	for _, group := range h.recipe.Groups {
+		if strings.HasPrefix(group.Name, "wave-") {
+			for _, edit := range group.Edits {
+				files = append(files, edit.Files...)
+			}
+		}
+	}
+	return files
+}
+
 // overlay makes a folder to put first on the include path. It holds the files that the wave groups touch, with only
 // the given groups applied.
 func (h headers) overlay(t *testing.T, target string, groups ...string) string {
 	t.Helper()
 	dir := t.TempDir()
-	for _, group := range h.recipe.Groups {
-		if !strings.HasPrefix(group.Name, "wave-") {
-			continue
-		}
-		for _, edit := range group.Edits {
-			for _, file := range edit.Files {
-				check(t, store.Write(filepath.Join(dir, file), []byte(testenv.Read(t, h.dir, file)), 0o644))
-			}
-		}
+	for _, file := range h.editedFiles() {
+		check(t, store.Write(filepath.Join(dir, file), []byte(testenv.Read(t, h.dir, file)), 0o644))
 	}
 	if len(groups) > 0 {
 		_, err := h.recipe.Write(dir, facts(target), groups...)
@@ -135,4 +141,28 @@ func output(t *testing.T, program string, args ...[]string) string {
 	out, err := run.Command(program, slices.Concat(args...)...).Output(t.Context())
 	check(t, err)
 	return out
+}
+
+func TestCUDABranchesAreUntouched(t *testing.T) {
+	t.Parallel()
+	cudaOnly := func(source string) (lines []string) {
+		var open branches
+		for line := range strings.Lines(bareCode(source)) {
+			if open.follow(line); !open.compiled() {
+				lines = append(lines, line)
+			}
+		}
+		return lines
+	}
+	h := copyHeaders(t)
+	edited, seen := h.overlay(t, instinct, slices.Concat(h.waves, h.cu)...), 0
+	for _, file := range h.editedFiles() {
+		before := cudaOnly(testenv.Read(t, h.dir, file))
+		if seen += len(before); !slices.Equal(before, cudaOnly(testenv.Read(t, edited, file))) {
+			t.Errorf("a CUDA branch of %s has changed", file)
+		}
+	}
+	if seen == 0 {
+		t.Error("no CUDA branch was compared")
+	}
 }

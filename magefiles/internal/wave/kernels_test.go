@@ -77,6 +77,7 @@ func TestSimulatedKernels(t *testing.T) {
 	subtest("the simulator's own rules", func(t *testing.T) { testOwnRules(t, s) })
 	subtest("the constant alone overflows", func(t *testing.T) { testConstantAlone(t, s) })
 	subtest("the stand-in's .cu files", func(t *testing.T) { testOwnWidths(t, s) })
+	subtest("the bf16 group's softmax", func(t *testing.T) { testBF16Softmax(t, s) })
 
 	files, err := filepath.Glob(testdata("kernels", "*.cu"))
 	check(t, err)
@@ -92,6 +93,9 @@ func TestSimulatedKernels(t *testing.T) {
 			released := s.build(t, kernels(file), s.overlay(t, radeon))
 			released.expect(t, 32, on32)
 			released.expect(t, 64, on64)
+			if sweep := file + "_sweep"; released.answers(t, 32, sweep)[sweep] == right && released.answers(t, 64, sweep)[sweep] == right {
+				t.Error("the sweep misses the fault")
+			}
 		})
 		subtest(file+"/fixed for 32 lanes", func(t *testing.T) {
 			built := s.build(t, kernels(file), s.overlay(t, radeon, s.waves...))
@@ -154,5 +158,13 @@ func testOwnWidths(t *testing.T, s simulator) {
 		maps.Copy(before, faults)
 		s.build(t, "standin.cu", s.overlay(t, target, s.waves...)).expect(t, gfx.WaveSize(target), before)
 		s.build(t, "standin.cu", s.overlay(t, target, slices.Concat(s.waves, s.cu)...)).expect(t, gfx.WaveSize(target), fixed)
+	}
+}
+
+func testBF16Softmax(t *testing.T, s simulator) {
+	s.build(t, "bf16.cu", s.overlay(t, radeon, s.waves...)).expect(t, 32, map[string]string{"long_rows": "refused"})
+	for _, target := range []string{radeon, instinct} {
+		overlay := s.overlay(t, target, slices.Concat(s.waves, []string{"bf16"})...)
+		s.build(t, "bf16.cu", overlay).expect(t, gfx.WaveSize(target), map[string]string{"long_rows": right})
 	}
 }

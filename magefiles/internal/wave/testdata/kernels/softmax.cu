@@ -24,7 +24,7 @@ CASE(softmax_zeroed_slot) {
   return sim::kRight;
 }
 
-// Paddle sends rows of 100,000 and more here, and the bf16 group those from 513.
+// Paddle sends rows of 100,000 and more here. Shorter ones try the smaller blocks.
 CASE(softmax_sweep) {
   for (int i = 0; i < 24; ++i) CheckSoftmax(sim::Random(1, 3), sim::Random(513, 1 << sim::Random(10, 17)));
   return sim::kRight;
