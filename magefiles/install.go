@@ -29,6 +29,6 @@ func Install(
 		if err != nil {
 			return err
 		}
-		return []error{nil, errFailed, errWarnings}[result.ExitStatus()]
+		return exitWith(result.ExitStatus())
 	})
 }

@@ -33,10 +33,7 @@ func (s *session) inLab(ctx context.Context) (bool, error) {
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Interactive: true,
 	}.Run(ctx)
 	if failure, ok := errors.AsType[*run.Error](err); ok {
-		if failure.ExitCode == 2 {
-			return true, errWarnings
-		}
-		return true, errFailed
+		return true, exitWith(failure.ExitCode)
 	}
 	return true, err
 }

@@ -71,5 +71,5 @@ func (s session) rebuild(ctx context.Context, options pipeline.Options) error {
 	case result.ExitStatus() != 1:
 		s.tellInstall(outcome)
 	}
-	return []error{nil, errFailed, errWarnings}[result.ExitStatus()]
+	return exitWith(result.ExitStatus())
 }

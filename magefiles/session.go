@@ -25,6 +25,17 @@ var (
 	errWarnings = errors.New("done with warnings")
 )
 
+// exitWith is the error that ends a target with this status.
+func exitWith(status int) error {
+	switch status {
+	case 0:
+		return nil
+	case 2:
+		return errWarnings
+	}
+	return errFailed
+}
+
 // session is what every target starts from.
 type session struct {
 	config.Settings

@@ -120,7 +120,7 @@ func TestFromACloneToAWheel(t *testing.T) {
 		}
 	})
 
-	repo, err := standin.Assemble(t.Context(), testenv.Root(), filepath.Join(root, "standin"), "python3", &ui.Printer{W: io.Discard})
+	repo, err := standin.Assemble(t.Context(), cloner.dir, filepath.Join(root, "standin"), "python3", &ui.Printer{W: io.Discard})
 	if err != nil {
 		t.Fatal(err)
 	}

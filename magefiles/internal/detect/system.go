@@ -90,8 +90,8 @@ func diskCheck(cache string, free, need int64) Check {
 		return pass("disk", detail)
 	}
 	check := warn("disk", detail+"; a first build needs "+size(need), "Run `go tool mage clean`, or set MODEL_PADDLE_CACHE to a folder on a larger disk")
-	// A build that resumes has already taken most of what it needs.
-	check.Critical = free < need/10
+	// The need has a margin. With under half of it, the objects alone do not fit.
+	check.Critical = free < need/2
 	return check
 }
 

@@ -35,7 +35,7 @@ func (j *job) detect(ctx context.Context) error {
 		}
 		for _, check := range report.Checks {
 			if !j.ShowHost && !check.OK && !check.Critical {
-				j.UI.Warn("%s: %s", check.Name, check.Detail)
+				j.UI.Warn("%s\n    %s", check.Detail, check.Fix)
 			}
 		}
 		if err := detect.CheckDefaultTarget(s, report.Host, report.ROCm); err != nil {
