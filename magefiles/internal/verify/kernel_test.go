@@ -28,7 +28,7 @@ func TestOneKernel(t *testing.T) {
 		{"cpu build", NotROCm, 1, "built without ROCm"},
 		{"fallback", WrongResults, 1, "fell back to the CPU"},
 		{"wrong sum", WrongResults, 1, "got 0.0 at [0], expected 1.0"},
-		{"missing library", ImportFailed, 1, "libomp.so: cannot open shared object file"},
+		{"missing library", ImportFailed, 1, "No such file or directory\n  likely cause: "},
 		{"error in import", ImportFailed, 1, "import paddle: RuntimeError: broken"},
 		{"segfault in import", Crashed, 1, "segmentation fault"},
 		{"exit in import", Crashed, 1, "exit status 0"},
