@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -16,6 +17,9 @@ import (
 // produce makes the job's object and depfile by the fastest way that works, and says which that was.
 // Only the last way, a plain compile here, can fail the build or print an error.
 func (p *plan) produce(ctx context.Context, j job) (string, error) {
+	// Clang chases pointers through a large heap, and runs faster when that is in huge pages.
+	// A system without them ignores this, and the user's own choice comes later, so it wins.
+	os.Setenv("GLIBC_TUNABLES", strings.TrimSuffix("glibc.malloc.hugetlb=1:"+os.Getenv("GLIBC_TUNABLES"), ":"))
 	if p.Farm != nil {
 		var slot *flock.Flock
 		if p.Farm.Local {
