@@ -1,0 +1,136 @@
+package diagnose
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/testenv"
+)
+
+func TestEachExampleIsDiagnosedByItsRule(t *testing.T) {
+	settings := map[string]func(string) string{
+		"alone": func(line string) string { return line },
+		"coloured": func(line string) string {
+			return "\x1b[01;31m\x1b[K" + strings.ReplaceAll(line, " ", "\x1b[0m ") + "\x1b[m\r\n"
+		},
+		"in CI": func(line string) string { return "2026-05-06T10:11:12.1234567Z " + line + "\n" },
+		"in a failed step": func(line string) string {
+			return "[7/9] Building a.o\nFAILED: a.o\ncc -c a.cc\n" + line + "\n[8/9] Building b.o\nninja: build stopped: subcommand failed.\n"
+		},
+	}
+	titles := map[string]bool{}
+	for _, r := range builtin().Rules {
+		if titles[r.Title] {
+			t.Errorf("two rules have the title %q", r.Title)
+		}
+		titles[r.Title] = true
+		for _, expression := range r.Match {
+			if !slices.ContainsFunc(r.Examples, regexp.MustCompile(expression).MatchString) {
+				t.Errorf("%s: no example matches `%s`", r.Title, expression)
+			}
+		}
+		for _, example := range r.Examples {
+			for name, set := range settings {
+				s := newScanner(builtin())
+				if err := s.read(strings.NewReader(set(example)), 1); err != nil {
+					t.Fatal(err)
+				}
+				if found := s.ranked(); len(found) == 0 || found[0].rule == nil || found[0].rule.Title != r.Title {
+					t.Errorf("%s, %s: %q gave %+v", r.Title, name, example, s.report(nil).Findings)
+				}
+			}
+		}
+	}
+}
+
+func TestRulesNameRealTargetsAndGroups(t *testing.T) {
+	targets := regexp.MustCompile(`go tool mage (\w+)`)
+	groups := regexp.MustCompile(`\bc\d\d-[\w-]+|group ((?:no|wave)-[\w-]+)|PATCHES_ENABLE=(\w+)`)
+	files, _ := filepath.Glob(filepath.Join(testenv.Root(), "magefiles", "*.go"))
+	var source string
+	for _, file := range files {
+		source += strings.ToLower(testenv.Read(t, file))
+	}
+	for _, match := range targets.FindAllStringSubmatch(rulesFile, -1) {
+		if !strings.Contains(source, "\nfunc "+strings.ToLower(match[1])+"(") {
+			t.Errorf("there is no target %s", match[1])
+		}
+	}
+	for _, match := range groups.FindAllStringSubmatch(rulesFile, -1) {
+		name := match[1] + match[2]
+		if name == "" {
+			name = match[0]
+		}
+		if !store.Exists(filepath.Join(testenv.Root(), "patches", name+".toml")) {
+			t.Errorf("there is no group %s", name)
+		}
+	}
+}
+
+func TestAMistakeInARuleIsNamed(t *testing.T) {
+	const good = "sections = ['S']\n[[rule]]\ntitle = 'T'\nkind = 'k'\nsection = 'S'\nmatch = ['out of (?P<what>\\w+)']\ncause = 'no ${what}'\nfix = 'f'\nexamples = ['out of tea']\n"
+	set, err := parseRules(good)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := newScanner(set)
+	if err := s.read(strings.NewReader("We are out of tea."), 1); err != nil || s.report(nil).Findings[0].Cause != "no tea" {
+		t.Errorf("a new rule gave %+v, %v", s.report(nil), err)
+	}
+	for _, c := range [][3]string{
+		{"fix =", "fixx =", "unknown key"},
+		{"examples = ['out of tea']", "", "needs a kind"},
+		{"${what}", "${who}", "has no (?P<who>"},
+		{"out of (", "(", "4 fixed characters"},
+		{"out of (", "out of ((", "missing closing )"},
+		{"section = 'S'", "section = 'Z'", "not one of"},
+	} {
+		if _, err := parseRules(strings.Replace(good, c[0], c[1], 1)); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%q: got %v, want %q", c[1], err, c[2])
+		}
+	}
+}
+
+// The kinds are those of the rows of the table, in order.
+func TestPublicReports(t *testing.T) {
+	kinds := strings.Fields(`no-device-files driver-refuses unsupported-gpu hsa-init hsa-resources no-device
+		broken-submodule broken-submodule network network network missing-package missing-version-file
+		generated-file heap-abort out-of-memory open-files libstdcxx-headers rocm-path hip-platform unknown-target
+		wave64-flag library-too-large cpu-paddle wheel-tag no-distribution cuda-wheel hygon-wheel old-libstdcxx
+		missing-rocm-library cpu-fallback bf16-kernel missing-kernel miopen-not-implemented fused-conv onednn-bug dlopen
+		wrong-gpu-target wrong-gpu-target wrong-gpu-target rocblas-kernels libstdcxx-headers miopen-compile gpu-fault
+		gpu-memory wsl-free-memory`)
+	rows := strings.Split(strings.TrimSpace(testenv.Read(t, testenv.Shared(t, "failures.tsv"))), "\n")[1:]
+	for i, row := range rows {
+		message := strings.Split(row, "\t")[2]
+		found := Text(message).Findings
+		if len(found) != 1 || found[0].Line != message || found[0].Kind == Unknown || i < len(kinds) && string(found[0].Kind) != kinds[i] {
+			t.Errorf("row %d, %q gave %+v", i+1, message, found)
+		}
+	}
+}
+
+// The filter only saves time: it must pass every line that a pattern matches.
+func FuzzFilterMissesNothing(f *testing.F) {
+	for _, r := range builtin().Rules {
+		for _, example := range r.Examples {
+			f.Add(example)
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.ContainsAny(text, "\n\u017f\u212a") { // under (?i), Go takes the last two for s and k
+			return
+		}
+		sieve := builtin().filter.newSieve()
+		candidates := sieve.sift([]byte(text))
+		for i, p := range builtin().patterns {
+			if p.MatchString(text) && !slices.ContainsFunc(candidates, func(c candidate) bool { return c.pattern == i }) {
+				t.Errorf("`%s` matches %q, which the filter dropped", p, text)
+			}
+		}
+	})
+}
