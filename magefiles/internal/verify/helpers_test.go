@@ -84,13 +84,13 @@ func venvWith(t *testing.T, wheels ...wheeltest.Wheel) string {
 	return venv
 }
 
-// pretendGPU is a venv in which a fixture's real Paddle passes for a ROCm build, with the named faults.
-func pretendGPU(t *testing.T, fixture string, faults ...string) string {
+// pretendGPU is a venv in which the real CPU Paddle passes for a ROCm build, with the named faults.
+func pretendGPU(t *testing.T, faults ...string) string {
 	t.Helper()
 	venv, packages := newVenv(t)
 	testenv.Files(t, packages, map[string]string{
 		"pretend_gpu.py": testenv.Read(t, "testdata", "pretend_gpu.py"),
-		"pretend.pth": string(siteFile([]string{sitePackages(testenv.Fixture(t, fixture))})) +
+		"pretend.pth": string(siteFile([]string{sitePackages(testenv.Fixture(t, "paddle-venv"))})) +
 			fmt.Sprintf("import pretend_gpu; pretend_gpu.install(*%q.split())\n", strings.Join(faults, " ")),
 	})
 	return venv

@@ -62,7 +62,7 @@ class PaddleOCR:
 `
 
 func TestGPUMisreadIsWrongAndTheUsersVenvStaysClean(t *testing.T) {
-	python := pretendGPU(t, "paddle-venv")
+	python := pretendGPU(t)
 	trapNetwork(t)
 	index := t.TempDir()
 	for _, built := range []wheeltest.Wheel{

@@ -46,7 +46,7 @@ func TestEveryReferenceHoldsOnRealPaddle(t *testing.T) {
 
 func TestFaultlessGPUPasses(t *testing.T) {
 	t.Parallel()
-	result := verdict(t, Options{Settings: onHost(t, "gfx1151"), Python: pretendGPU(t, "paddle-venv", "bf16")}, Succeeded, 0)
+	result := verdict(t, Options{Settings: onHost(t, "gfx1151"), Python: pretendGPU(t, "bf16")}, Succeeded, 0)
 	wantWholeTable(t, result)
 	wantStatus(t, result, StatusAbsent)
 	wantText(t, printed(result), "163 of 163 numeric checks passed on gpu:0", "Paddle computes on gfx1151")
@@ -55,7 +55,7 @@ func TestFaultlessGPUPasses(t *testing.T) {
 
 func TestWrongNumbersAreEachCaught(t *testing.T) {
 	t.Parallel()
-	python := pretendGPU(t, "paddle-venv", "lost_lanes", "fallback", "nan", "stale_memory", "dead_generator")
+	python := pretendGPU(t, "lost_lanes", "fallback", "nan", "stale_memory", "dead_generator")
 	result := verdict(t, Options{Settings: onHost(t, "gfx1151"), Python: python}, WrongResults, 1)
 	wantStatus(t, result, StatusWrong, "argsort", "predictor", "randn", "silu", "softmax", "sum", "topk")
 	wantText(t, printed(result),
@@ -73,7 +73,7 @@ func TestWrongNumbersAreEachCaught(t *testing.T) {
 
 func TestNearMissOnlyWarns(t *testing.T) {
 	t.Parallel()
-	python := pretendGPU(t, "paddle-venv", "near_miss", "no_fused_kernel")
+	python := pretendGPU(t, "near_miss", "no_fused_kernel")
 	result := verdict(t, Options{Settings: onHost(t, "gfx1151"), Python: python}, Succeeded, 2)
 	wantStatus(t, result, StatusWarning, "predictor")
 	wantText(t, printed(result), "Just outside their tolerance: sigmoid.", "config.delete_pass", "Absent from this wheel: conv2d (BF16)")
@@ -82,7 +82,7 @@ func TestNearMissOnlyWarns(t *testing.T) {
 
 func TestCrashAndHangHideNothingElse(t *testing.T) {
 	t.Parallel()
-	python := pretendGPU(t, "paddle-venv", "hang", "segfault", "bf16_error", "near_miss")
+	python := pretendGPU(t, "hang", "segfault", "bf16_error", "near_miss")
 	result := verdict(t, Options{Settings: onHost(t, "gfx1151"), Python: python, Timeout: 20 * time.Second}, Crashed, 1)
 	wantWholeTable(t, result)
 	wantStatus(t, result, StatusTimedOut, "hardswish")
