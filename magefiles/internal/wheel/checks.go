@@ -11,7 +11,7 @@ import (
 	"model-paddle/magefiles/internal/gfx"
 )
 
-const rebuildHint = "Run `go tool mage clean` to see how to free the build tree, then `go tool mage build`"
+const rebuildHint = "Run `go tool mage clean -build`, then `go tool mage build`"
 
 var (
 	// kernelLibrary matches the libraries that hold Paddle's own kernels.
