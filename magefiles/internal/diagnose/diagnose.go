@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -61,7 +62,7 @@ func (s *scanner) readFile(ctx context.Context, path string, from int64) error {
 
 	raw := bufio.NewReaderSize(file, 64<<10)
 	var skipped lineCounter
-	if _, err = io.CopyN(&skipped, raw, from); err == nil || err == io.EOF {
+	if _, err = io.CopyN(&skipped, raw, from); err == nil || errors.Is(err, io.EOF) {
 		text := bufio.NewReader(store.Decode(raw))
 		if start, _ := text.Peek(16); bytes.IndexByte(start, 0) >= 0 || bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")) {
 			return fmt.Errorf("%s is not a text file. Unpack it, or save it as UTF-8, and run `go tool mage diagnose` on that", path)
