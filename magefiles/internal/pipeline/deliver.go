@@ -77,8 +77,12 @@ func (j *job) deliver(ctx context.Context) (entry wheelhouse.Entry, err error) {
 	if err := entry.Receive(staged); err != nil {
 		return entry, err
 	}
-	if err := errors.Join(os.RemoveAll(entry.Patches()), patch.Export(ctx, j.tree.Source(), j.prepared.Revision.Commit, entry.Patches())); err != nil {
-		return entry, err
+	// Only a release needs the patches, and a wheel with a user's own edits cannot be released.
+	if err = os.RemoveAll(entry.Patches()); err == nil && !entry.Identity.LocalEdits {
+		err = patch.Export(ctx, j.tree.Source(), j.prepared.Revision.Commit, entry.Patches())
+	}
+	if err != nil && ctx.Err() == nil {
+		j.UI.Warn("the wheel's patches were not exported, so it cannot be released: %v", err)
 	}
 	audit, err := wheel.Audit(ctx, entry.Wheel(), wheel.Expect{Targets: j.Settings.Targets, BuildDir: string(j.tree)})
 	if err != nil {
