@@ -84,6 +84,17 @@ func TestRealCompiler(t *testing.T) {
 		}
 	})
 
+	t.Run("the builtin that wave-cu-layernorm adds", func(t *testing.T) {
+		t.Parallel()
+		for _, target := range []string{radeon, instinct} {
+			overlay := h.overlay(t, target, "wave-size", "wave-cu-layernorm")
+			output(t, h.rocm.Hipcc, []string{
+				"--offload-arch=" + target, "-DPADDLE_WITH_HIP", "-I", overlay, "-include", "hip/hip_runtime.h", "-c", "-o", filepath.Join(overlay, "out.o"),
+				filepath.Join(overlay, "paddle", "phi", "kernels", "fusion", "gpu", "fused_layernorm_kernel.cu"),
+			})
+		}
+	})
+
 	// The compiler's own macros are an independent check of the gfx table.
 	t.Run("the header refuses the other width", func(t *testing.T) {
 		t.Parallel()

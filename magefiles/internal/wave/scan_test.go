@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/patch"
 	"model-paddle/magefiles/internal/testenv"
 )
 
@@ -47,6 +48,19 @@ func TestScanRealHeaders(t *testing.T) {
 		}
 		if after := scan(t, h.dir, patchesDir()); after != "" {
 			t.Errorf("patched for %s, and not quiet:\n%s", target, after)
+		}
+	}
+}
+
+// The stand-in's files that wave groups edit are covered above. A site in another would warn in every rehearsal.
+func TestStandinHasNoOtherSite(t *testing.T) {
+	recipe, err := patch.Load(patchesDir())
+	check(t, err)
+	sites, err := Scan(t.Context(), standinDir(), patchesDir())
+	check(t, err)
+	for _, site := range sites {
+		if !slices.Contains(standinFiles(recipe), site.File) {
+			t.Error(site)
 		}
 	}
 }
