@@ -177,8 +177,14 @@ func changes(t *testing.T, u user, tree cache.Tree) {
 	u.start(t, "report").ends(t, 0, "expected expression")
 
 	testenv.Files(t, tree.Source(), map[string]string{file: original + "int mine = 1;\n"})
-	if names := recompiled(t, tree, func() { u.start(t, "build").ends(t, 0) }); names != "tensor_utils.cc.o" {
+	if names := recompiled(t, tree, func() { u.start(t, "build", "-early").ends(t, 0) }); names != "tensor_utils.cc.o" {
 		t.Errorf("one edited file recompiled %q", names)
+	}
+	if lastWheel(t, root, "gfx1151", 32).Identity.LocalEdits {
+		t.Error("-early went on to the wheel")
+	}
+	if names := recompiled(t, tree, func() { u.start(t, "build").ends(t, 0) }); names != "" {
+		t.Errorf("the rest of the build recompiled %q", names)
 	}
 	if entry := lastWheel(t, root, "gfx1151", 32); !entry.Identity.LocalEdits || store.Exists(entry.Verdict()) {
 		t.Errorf("an edited wheel kept its identity or verdict: %+v", entry)

@@ -24,7 +24,7 @@ func (j *job) configure(ctx context.Context) error {
 		return fmt.Errorf("cannot raise the open-file limit: %w. Run `ulimit -n 4096` and try again", err)
 	}
 	// Ninja does not notice that the compiler behind an unchanged command is another one.
-	err := j.once("toolchain", store.Fingerprint(j.rocm), func() error { return cache.Remove(j.tree.Build()) })
+	err := j.once("toolchain", j.toolchain(), func() error { return cache.Remove(j.tree.Build()) })
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func (j *job) folder() string { return filepath.Join(wheelhouse.Dir(j.Settings.C
 // fingerprint covers all that a wheel depends on. The job count, ccache and distcc do not count.
 func (j *job) fingerprint() string {
 	s, p := j.Settings, j.prepared
-	return store.Fingerprint(p.Revision, p.RecipeHash, p.Edits, j.rocm, j.python.BasePrefix, j.python.Version, s.Targets,
+	return store.Fingerprint(p.Revision, p.RecipeHash, p.Edits, j.toolchain(), j.python.BasePrefix, j.python.Version, s.Targets,
 		build.Options("", j.python), s.ExtraCMakeArgs, s.PrecompiledHeaders, build.InheritedFlags(run.Environ()))
 }
 

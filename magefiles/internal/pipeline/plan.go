@@ -55,6 +55,11 @@ func newPlan(ctx context.Context, s config.Settings, needROCm bool) (p plan, err
 		CheckPath("MODEL_PADDLE_CACHE", s.Cache), CheckPath("ROCM_PATH", p.rocm.Root), CheckPath("PYTHON_BIN", p.python.BasePrefix))
 }
 
+// toolchain changes when the compiler may have.
+func (p plan) toolchain() string {
+	return store.Fingerprint(p.rocm.Root, p.rocm.Version, p.rocm.HIPVersion)
+}
+
 var unsafeInPath = regexp.MustCompile(`[^A-Za-z0-9._/@+-]`)
 
 // CheckPath refuses a folder that Paddle's build would trip over an hour in: it puts paths, unquoted,
