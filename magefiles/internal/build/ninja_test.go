@@ -144,6 +144,7 @@ func (p *position) SetTotal(total int64) { p.total = total }
 
 func FuzzStatusIgnoresHowOutputIsCut(f *testing.F) {
 	f.Add("[1/20] a\nwarning [3/4] \n[12/21] "+strings.Repeat("b", 99)+"\n[13/", 27)
+	f.Add("no status", 3)
 	f.Fuzz(func(t *testing.T, text string, cut int) {
 		cut = min(len(text), max(0, cut))
 		var whole, parts position
