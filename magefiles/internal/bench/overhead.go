@@ -54,7 +54,8 @@ func (b *bench) launcherCost(ctx context.Context) ([]Row, error) {
 	took, err := medians(ctx, 51,
 		run.Cmd{Name: wrapper, Args: compile, Dir: t.Build(), Env: ours.setup.Env},
 		run.Cmd{Name: "ccache", Args: compile, Dir: t.Build(), Env: byHand.setup.Env},
-		run.Command(wrapper, "true"), run.Command("true"))
+		run.Cmd{Name: wrapper, Args: []string{"true"}, Env: ours.setup.Env},
+		run.Cmd{Name: "true", Env: byHand.setup.Env})
 	if err != nil {
 		return nil, err
 	}

@@ -57,6 +57,10 @@ func (p *plan) findCcache(ctx context.Context, o Options) (*ccache, error) {
 		// The identity says more than a file's date, and is equal on two machines that share remote storage.
 		c.Defaults = append(c.Defaults, "CCACHE_COMPILERCHECK", "none")
 	}
+	if chosen["depend_mode"] == "" && chosen["direct_mode"] != "false" {
+		// Otherwise each miss is preprocessed first, only to learn what the launcher's depfile already says.
+		c.Defaults = append(c.Defaults, "CCACHE_DEPEND", "1")
+	}
 	if err := p.writeIdentity(ctx, o); err != nil {
 		return nil, fmt.Errorf("building without ccache, since the compiler cannot be identified (%w). Run `go tool mage detect`", err)
 	}

@@ -64,7 +64,7 @@ func TestACacheFolderBehindASymbolicLinkHits(t *testing.T) {
 }
 
 func TestAHeaderOfTheDevicePassAloneIsAMiss(t *testing.T) {
-	for _, mode := range []string{"CCACHE_DIRECT", "CCACHE_NODIRECT", "CCACHE_DEPEND"} {
+	for _, mode := range []string{"CCACHE_DIRECT", "CCACHE_NODIRECT", "CCACHE_NODEPEND"} {
 		w := newTree(t, t.TempDir(), withEnv(mode, "1"))
 		before := w.compile(fromCompiler, "kernel.cu")
 		w.compile(fromCache, "kernel.cu")
@@ -189,5 +189,23 @@ func TestAKilledCompilerShowsAsKilled(t *testing.T) {
 		if found := diagnose.Text(out).Findings; len(found) == 0 || found[0].Kind != diagnose.OutOfMemory {
 			t.Errorf("not diagnosed as out of memory: %s", out)
 		}
+	}
+}
+
+func TestAMissIsNotPreprocessedFirst(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "log")
+	w := newTree(t, t.TempDir(), wrapCompiler(t, `case "$*" in *host.cc) echo >>`+log+` ;; esac`))
+	w.compile(fromCompiler, "host.cc")
+	if runs := len(testenv.Read(t, log)); runs != 1 {
+		t.Errorf("the compiler ran %d times", runs)
+	}
+}
+
+func TestOnlyTheGPURuntimeIsDroppedFromThePreloads(t *testing.T) {
+	w := newTree(t, "")
+	env := w.Setup.Env.With("LD_PRELOAD", "libhsa-runtime64.so.1:libm.so.6")
+	out, err := run.Cmd{Name: w.Setup.plan.path(plainName), Args: []string{"printenv", "LD_PRELOAD"}, Env: env}.Output(t.Context())
+	if err != nil || out != "libm.so.6" {
+		t.Errorf("got %q, %v", out, err)
 	}
 }

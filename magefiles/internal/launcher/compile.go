@@ -98,6 +98,7 @@ func (v *view) publishDepfile(j job, c command) error {
 	for i, file := range files {
 		files[i] = v.restore(file)
 	}
+	os.Remove(c.Depfile) // ext4 starts writing a file to disk when it is overwritten in place
 	return os.WriteFile(c.Depfile, formatDepfile(c.DepTarget, files), 0o644)
 }
 

@@ -6,12 +6,22 @@ import (
 	"strings"
 )
 
+// A depfile has a thousand lines and seldom an escape, and every cache hit reads and writes one.
+// So only the names that need it go through a replacer.
+
 // formatDepfile writes a Make rule as compilers do, which is the form that FindHIP's reader needs.
 func formatDepfile(target string, files []string) []byte {
-	escape := strings.NewReplacer(" ", `\ `, "#", `\#`, "$", "$$")
-	out := append([]byte(target), ':')
+	const separator = " \\\n  "
+	size := len(target) + 2
 	for _, file := range files {
-		out = append(append(out, " \\\n  "...), escape.Replace(file)...)
+		size += len(separator) + len(file)
+	}
+	out := append(append(make([]byte, 0, size), target...), ':')
+	for _, file := range files {
+		if strings.ContainsAny(file, " #$") {
+			file = strings.NewReplacer(" ", `\ `, "#", `\#`, "$", "$$").Replace(file)
+		}
+		out = append(append(out, separator...), file...)
 	}
 	return append(out, '\n')
 }
@@ -19,10 +29,15 @@ func formatDepfile(target string, files []string) []byte {
 // parseDepfile lists what the rule depends on. ccache may have laid it out anew.
 func parseDepfile(text string) []string {
 	_, text, _ = strings.Cut(text, ":")
-	text = strings.NewReplacer("\\\n", " ", `\ `, "\x00", `\#`, "#", "$$", "$").Replace(text)
-	files := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || r == '\n' })
-	for i, file := range files {
-		files[i] = strings.ReplaceAll(file, "\x00", " ")
+	text = strings.ReplaceAll(text, `\ `, "\x00")
+	var files []string
+	for file := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ' ' || r == '\n' }) {
+		if file = strings.TrimSuffix(file, `\`); strings.ContainsAny(file, "\x00#$") {
+			file = strings.NewReplacer("\x00", " ", `\#`, "#", "$$", "$").Replace(file)
+		}
+		if file != "" {
+			files = append(files, file)
+		}
 	}
 	return files
 }

@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"model-paddle/magefiles/internal/run"
@@ -88,6 +89,7 @@ func launch(ctx context.Context, name string, args []string) error {
 		fmt.Println("ccache version 0.0: not ccache, but model-paddle's compiler launcher")
 		return nil
 	}
+	dropGPURuntime()
 	if name == shimName || !slices.Contains(args, "-c") && !slices.Contains(args, "-M") && name != missName {
 		return replace(args, run.Environ())
 	}
@@ -103,6 +105,16 @@ func launch(ctx context.Context, name string, args []string) error {
 		return p.miss(ctx, os.Getenv(jobVariable))
 	}
 	return p.compile(ctx, args, name == precompiledName)
+}
+
+// dropGPURuntime stops preloading ROCm's runtime, which the build does for the programs that it makes and runs.
+// Compilers, linkers and ccache have no use for it, and it costs each of their processes 10 ms.
+func dropGPURuntime() {
+	if preload := os.Getenv("LD_PRELOAD"); preload != "" {
+		libraries := strings.FieldsFunc(preload, func(r rune) bool { return r == ':' || r == ' ' })
+		libraries = slices.DeleteFunc(libraries, func(path string) bool { return strings.HasPrefix(filepath.Base(path), "libhsa-runtime64.") })
+		os.Setenv("LD_PRELOAD", strings.Join(libraries, ":"))
+	}
 }
 
 // replace turns this process into another program, so that a link holds no extra memory and dies as itself.
