@@ -9,7 +9,7 @@ import (
 )
 
 // Bench times builds of real Paddle kernels against plain CMake and Ninja.
-// It takes about half an hour on two cores. On a host with no ROCm it first sets up a Debian root that has one.
+// It takes about 25 minutes on two cores. On a host with no ROCm it first sets up a Debian root that has one.
 func Bench(
 	json *bool, // print one JSON document
 	kernels *string, // build only these kernels of the list, such as lamb,maxout
