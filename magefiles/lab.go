@@ -41,7 +41,7 @@ func (s *session) inLab(ctx context.Context) (bool, error) {
 // useLabPython falls back on Debian's own Python when the host had no 3.12 to lend to the lab.
 func (s *session) useLabPython() {
 	if _, err := run.Environ().LookPath(s.Python); err != nil && s.Chosen["PYTHON_BIN"] == "" {
-		s.ui.Info("The lab has no %s, so its own python3 is used.", s.Python)
-		s.Python = "python3"
+		s.ui.Info("The lab has no %s, so its own python3.13 is used.", s.Python)
+		s.Python = "python3.13" // the newest that Paddle 3.3.1 has a wheel for
 	}
 }

@@ -28,6 +28,6 @@ func Verify(
 		if err := s.emit(result); err != nil {
 			return err
 		}
-		return []error{nil, errFailed, errWarnings}[result.ExitStatus()]
+		return exitWith(result.ExitStatus())
 	})
 }

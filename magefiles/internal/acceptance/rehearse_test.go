@@ -155,6 +155,10 @@ func refusals(t *testing.T, cloner, u user) {
 		t.Error("a work tree was made")
 	}
 	testenv.Files(t, project, map[string]string{"local.env": ""})
+	u.start(t, "prepare").ends(t, 1, "Check PADDLE_REPO", "prepare.log")
+	other := t.TempDir()
+	testenv.Commit(t, other, map[string]string{"cmake/hip.cmake": "# rewritten\n"})
+	u.with("PADDLE_REPO", other, "PADDLE_TAG", "HEAD").start(t, "prepare").ends(t, 1, "untested", "c01-rocm-layout", "cmake/hip.cmake", "HIP_PATH")
 	radeon := testenv.Files(t, t.TempDir(), map[string]string{ // a synthetic host
 		"sys/class/kfd/kfd/topology/nodes/1/properties": "simd_count 192\nsimd_per_cu 2\ngfx_target_version 110000\n",
 	})

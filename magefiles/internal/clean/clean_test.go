@@ -1,6 +1,7 @@
 package clean
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,7 +73,7 @@ func TestRefusals(t *testing.T) {
 	}
 	unlock, _ := cache.Tree(filepath.Join(root, "work", "plain")).Lock()
 	defer unlock()
-	for _, c := range [][3]string{{home, "", "did not make"}, {root, "mine", "did not make"}, {root, "typo", "has no"}, {root, "", "another run"}} {
+	for _, c := range [][3]string{{home, "", "did not make"}, {filepath.Join(home, "sources"), "", "did not make"}, {root, "mine", "did not make"}, {root, "typo", "has no"}, {root, "", "another run"}} {
 		if _, err := Free(t.Context(), c[0], Choice{All: true, Only: c[1]}, out); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q: got %v", c, err)
 		}
@@ -82,6 +83,16 @@ func TestRefusals(t *testing.T) {
 	}
 	if err := cache.Claim(filepath.Join(home, "sources")); err == nil {
 		t.Error("a user's folder was claimed")
+	}
+}
+
+func TestAnEmptiedCacheIsNoError(t *testing.T) {
+	root := newCache(t)
+	_ = errors.Join(os.RemoveAll(filepath.Join(root, "photos")), os.RemoveAll(filepath.Join(root, "work", "mine")))
+	for range 2 {
+		if _, err := Free(t.Context(), root, Choice{All: true, Wheels: true, Edits: true}, &ui.Printer{W: &strings.Builder{}}); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

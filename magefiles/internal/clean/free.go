@@ -15,6 +15,7 @@ import (
 	"model-paddle/magefiles/internal/patch"
 	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/ui"
+	"model-paddle/magefiles/internal/wheelhouse"
 )
 
 // Choice says what to free.
@@ -35,8 +36,7 @@ func Free(ctx context.Context, root string, choice Choice, out *ui.Printer) (kep
 	if choice.Only != "" && len(items) == 0 {
 		return false, fmt.Errorf("the cache has no %q. Run `go tool mage clean` for the list", choice.Only)
 	}
-	if entries, _ := os.ReadDir(root); len(entries) > 0 && !slices.ContainsFunc(items, func(i item) bool { return i.kind != foreign }) &&
-		(len(items) > 0 || !store.Exists(filepath.Join(root, cache.Work))) {
+	if len(items) > 0 && !slices.ContainsFunc(items, func(i item) bool { return i.kind != foreign }) || len(items) == 0 && !wasUsed(root) {
 		return false, fmt.Errorf("model-paddle did not make %s, so nothing was removed. Check MODEL_PADDLE_CACHE",
 			filepath.Join(root, choice.Only))
 	}
@@ -67,6 +67,13 @@ func Free(ctx context.Context, root string, choice Choice, out *ui.Printer) (kep
 	}
 	out.OK("freed %s", ui.Size(freed))
 	return kept, nil
+}
+
+// wasUsed tells a cache with nothing left to free from a folder of somebody's files.
+func wasUsed(root string) bool {
+	entries, _ := os.ReadDir(root)
+	_, err := wheelhouse.LastAttempt(root)
+	return len(entries) == 0 || err == nil || cache.Owns(filepath.Join(root, cache.Rehearsal))
 }
 
 // paths lists what goes of one item, and explains anything chosen that stays.

@@ -24,6 +24,8 @@ const (
 	OutOfMemory Kind = "out-of-memory"
 	// Network is a download that failed. Another try may pass.
 	Network Kind = "network"
+	// DiskFull is a disk with no room left.
+	DiskFull Kind = "disk-full"
 	// Unknown is a failure that no rule explains.
 	Unknown Kind = "unknown"
 )

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/run"
@@ -67,8 +68,9 @@ func Pack(ctx context.Context, root, dir, releaseRepo string) (string, error) {
 	return path, store.Write(path, data, 0o644)
 }
 
-// archive leaves out owners and times, which would name the maker and differ from run to run.
+// archive leaves out owners and true times, which would name the maker and differ from run to run.
 func archive(dir string) ([]byte, error) {
+	date := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	var out bytes.Buffer
 	zipped := gzip.NewWriter(&out)
 	files := tar.NewWriter(zipped)
@@ -80,7 +82,7 @@ func archive(dir string) ([]byte, error) {
 		if err != nil {
 			return err
 		}
-		header := tar.Header{Name: filepath.ToSlash(path[len(dir)+1:]), Size: int64(len(data)), Mode: 0o644}
+		header := tar.Header{Name: filepath.ToSlash(path[len(dir)+1:]), Size: int64(len(data)), Mode: 0o644, ModTime: date}
 		if info.Mode()&0o100 != 0 {
 			header.Mode = 0o755
 		}

@@ -115,7 +115,7 @@ func (j *job) steps(ctx context.Context) (entry wheelhouse.Entry, err error) {
 			return entry, err
 		}
 	}
-	if err := j.timed("prepare", func() error { return j.prepare(ctx) }); err != nil {
+	if err := j.timed("prepare", func() error { return j.logFetch(j.prepare(ctx)) }); err != nil {
 		return entry, err
 	}
 	// After `clean`, or a change that was taken back, the wheel can be current although the tree was not.

@@ -11,11 +11,13 @@ import (
 
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/gfx"
 	"model-paddle/magefiles/internal/git"
 	"model-paddle/magefiles/internal/patch"
 	"model-paddle/magefiles/internal/pyenv"
 	"model-paddle/magefiles/internal/source"
 	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/version"
 	"model-paddle/magefiles/internal/wave"
 )
 
@@ -77,6 +79,10 @@ func (j *job) prepare(ctx context.Context) (err error) {
 			j.UI.Warn("%s has uncommitted edits, which are not built. Commit them there and run this again", s.PaddleRepo)
 		}
 	}
+	// The other goals have had this from detect.
+	if tested := gfx.Builtin(); j.Goal == Prepare && (p.Revision.Ref != tested.Paddle || version.MajorMinor(j.rocm.Version) != tested.ROCm) {
+		j.UI.Warn("Paddle %s on ROCm %s is untested; the recipe is written for %s on %s", p.Revision.Ref, j.rocm.Version, tested.Paddle, tested.ROCm)
+	}
 	// The recipe goes first: a mismatch then shows before gigabytes of submodules are fetched.
 	j.UI.Step("Applying the recipe to %s (commit %.12s)", p.Revision.Ref, p.Revision.Commit)
 	if p.Report, err = j.recipe.Apply(ctx, tree, p.Revision.Commit, j.facts()); err != nil {
@@ -102,6 +108,16 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	}
 	p.SchemaVersion = store.SchemaVersion
 	return store.WriteJSON(j.tree.Record("prepare"), p)
+}
+
+// logFetch keeps git's whole output of a failed fetch, for the user and for `report`.
+func (j *job) logFetch(err error) error {
+	failure, ok := errors.AsType[*source.FetchError](err)
+	if !ok || store.Write(j.tree.Log("prepare"), []byte(failure.Output+"\n"), 0o644) != nil {
+		return err
+	}
+	j.attempt.Log = j.tree.Log("prepare")
+	return fmt.Errorf("%w\nLog: %s", err, j.attempt.Log)
 }
 
 func (j *job) tellRecipe() {

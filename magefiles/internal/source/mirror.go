@@ -17,6 +17,7 @@ import (
 	"github.com/sethvargo/go-retry"
 
 	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/diagnose"
 	"model-paddle/magefiles/internal/git"
 	"model-paddle/magefiles/internal/redact"
 	"model-paddle/magefiles/internal/store"
@@ -91,8 +92,20 @@ func commitOf(ctx context.Context, repo git.Repo, name string) (string, error) {
 	return repo.Output(ctx, "--git-dir=.", "rev-parse", "--verify", "--quiet", name+"^{commit}")
 }
 
+// FetchError is a fetch that failed for good. Its message is short; Output has all that git said.
+type FetchError struct{ What, URL, Output, Next string }
+
+func (e *FetchError) Error() string {
+	lines := strings.Split(e.Output, "\n")
+	return fmt.Sprintf("cannot fetch %s from %s: %s\n%s", e.What, e.URL, strings.Join(lines[:min(6, len(lines))], "\n"), e.Next)
+}
+
 func fetchError(what, url string, err error, next string) error {
-	return fmt.Errorf("cannot fetch %s from %s: %s\n%s", what, redact.Credentials(url), redact.Credentials(err.Error()), next)
+	// A full disk is neither a wrong name nor the network's fault.
+	if found := diagnose.Text(err.Error()).Findings; len(found) > 0 && found[0].Kind == diagnose.DiskFull {
+		next = found[0].Fix
+	}
+	return &FetchError{what, redact.Credentials(url), redact.Credentials(err.Error()), next}
 }
 
 const checkNetwork = "Check the network, or set git's http.proxy or url.<mirror>.insteadOf. " +

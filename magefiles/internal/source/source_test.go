@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"net/http/cgi"
@@ -195,6 +196,10 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		if _, err := u.get(t, s); err == nil || !strings.Contains(err.Error(), want) || store.Exists(u.tree) {
 			t.Errorf("got %v, want %q and no tree", err, want)
 		}
+	}
+	full := fetchError("v3.3.1", u.url, errors.New("fatal: write error: No space left on device"+strings.Repeat("\nmore", 40)), checkNetwork).Error()
+	if !strings.Contains(full, "mage clean") || strings.Count(full, "\n") > 10 {
+		t.Errorf("a full disk gave %s", full)
 	}
 	u.failing.Store(100)
 	_, err := u.get(t, config.Settings{PaddleRepo: strings.Replace(u.url, "//", "//u:SECRET@", 1), PaddleTag: "main"})

@@ -23,6 +23,14 @@ func TestBarEstimatesTheTimeLeft(t *testing.T) {
 	}
 }
 
+func TestNoMessageHoldsAToken(t *testing.T) {
+	var out strings.Builder
+	(&Printer{W: &out}).Warn("%q at %s", "GH_TOKEN=SECRET", "https://me:SECRET@example.invalid/x")
+	if got := out.String(); strings.Contains(got, "SECRET") || !strings.Contains(got, "example.invalid/x") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestDistBinaryNamesItself(t *testing.T) {
 	var out strings.Builder
 	(&Printer{W: &out, Program: "./model-paddle"}).Error("Run `go tool mage build`")

@@ -9,6 +9,8 @@ import (
 
 	"github.com/fatih/color"
 	"golang.org/x/term"
+
+	"model-paddle/magefiles/internal/redact"
 )
 
 // Command is how messages spell the way to run a target.
@@ -61,7 +63,8 @@ func (p *Printer) Paint(attribute color.Attribute, text string) string {
 }
 
 func (p *Printer) line(prefix, format string, args []any) {
-	text := fmt.Sprintf(format, args...)
+	// Messages quote settings, arguments and other programs' output, any of which may hold a token.
+	text := redact.Credentials(fmt.Sprintf(format, args...))
 	if p.Program != "" {
 		text = strings.ReplaceAll(text, Command, p.Program)
 	}
