@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"model-paddle/magefiles/internal/bench"
+	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/pipeline"
 )
 
@@ -22,10 +23,7 @@ func Bench(
 		if moved, err := s.inLab(ctx); moved {
 			return err
 		}
-		names := func(list *string) []string {
-			return strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(strings.ToLower(given(list))))
-		}
-		result, err := bench.Run(ctx, bench.Options{Settings: s.Settings, UI: s.ui, Kernels: names(kernels), Measures: names(only)})
+		result, err := bench.Run(ctx, bench.Options{Settings: s.Settings, UI: s.ui, Kernels: config.Names(given(kernels)), Measures: config.Names(given(only))})
 		if err == nil {
 			err = s.emit(result)
 		}

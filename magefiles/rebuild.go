@@ -8,7 +8,6 @@ import (
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/detect"
 	"model-paddle/magefiles/internal/pipeline"
-	"model-paddle/magefiles/internal/pyenv"
 	"model-paddle/magefiles/internal/standin"
 	"model-paddle/magefiles/internal/verify"
 )
@@ -31,14 +30,17 @@ func Rehearse() {
 			return err
 		}
 		s.Cache = filepath.Join(s.Cache, cache.Rehearsal)
-		if err := cache.Claim(s.Cache); err != nil {
-			return err
+		dir := filepath.Join(s.Cache, "standin")
+		for _, folder := range []string{s.Cache, dir} {
+			if err := cache.Claim(folder); err != nil {
+				return err
+			}
 		}
-		python, err := pyenv.Inspect(ctx, s.Python)
+		python, err := pipeline.Python(ctx, s.Settings)
 		if err != nil {
 			return err
 		}
-		repo, err := standin.Assemble(ctx, s.Root, filepath.Join(s.Cache, "standin"), python.Executable, s.ui)
+		repo, err := standin.Assemble(ctx, s.Root, dir, python.Executable, s.ui)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -58,8 +59,8 @@ func table() []setting {
 		}},
 		{"DISTCC_HOSTS", func(s *Settings, v value) error { s.DistccHosts = v.text; return nil }},
 		{"MODEL_PADDLE_CACHE", func(s *Settings, v value) (err error) { s.Cache, err = v.path(); return }},
-		{"PATCHES_ENABLE", func(s *Settings, v value) error { s.PatchesEnable = v.names(); return nil }},
-		{"PATCHES_SKIP", func(s *Settings, v value) error { s.PatchesSkip = v.names(); return nil }},
+		{"PATCHES_ENABLE", func(s *Settings, v value) error { s.PatchesEnable = Names(v.text); return nil }},
+		{"PATCHES_SKIP", func(s *Settings, v value) error { s.PatchesSkip = Names(v.text); return nil }},
 		{"EXTRA_CMAKE_ARGS", func(s *Settings, v value) (err error) { s.ExtraCMakeArgs, err = v.arguments(); return }},
 		{"RELEASE_REPO", func(s *Settings, v value) error { s.ReleaseRepo = v.text; return nil }},
 		{"GHW_CHROOT", func(s *Settings, v value) (err error) { s.SysRoot, err = v.path(); return }},
@@ -86,18 +87,26 @@ func (v value) match(pattern, wanted string) (string, error) {
 }
 
 func (v value) path() (string, error) {
-	path := v.text
+	path := expandHome(v.text, v.home)
 	switch {
 	case regexp.MustCompile(`^[A-Za-z]:[\\/]`).MatchString(path):
 		return "", errors.New("this is a Windows path. Give a Linux one, such as ~/paddle-cache")
-	case path == "~" || strings.HasPrefix(path, "~/"):
-		path = filepath.Join(v.home, path[1:])
 	case strings.HasPrefix(path, "~"):
 		return "", errors.New("only ~/ is expanded. Write the path out")
 	case !filepath.IsAbs(path):
 		path = filepath.Join(v.base, path)
 	}
 	return filepath.Abs(path)
+}
+
+// ExpandHome does what a shell leaves undone in -flag=~/path.
+func ExpandHome(path string) string { return expandHome(path, os.Getenv("HOME")) }
+
+func expandHome(path, home string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[1:])
+	}
+	return path
 }
 
 // repository follows git: a colon before any slash makes a URL, and all else is a folder.
@@ -108,8 +117,9 @@ func (v value) repository() (string, error) {
 	return v.path()
 }
 
-func (v value) names() []string {
-	names := strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(strings.ToLower(v.text)))
+// Names reads a list as people type one: in any case, with commas, semicolons or spaces.
+func Names(text string) []string {
+	names := strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(strings.ToLower(text)))
 	slices.Sort(names)
 	return slices.Compact(names)
 }

@@ -8,12 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"model-paddle/magefiles/internal/gfx"
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/pyenv"
 	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/ui"
 	"model-paddle/magefiles/internal/version"
 )
 
@@ -85,11 +84,11 @@ func (in inspector) resources() []Check {
 }
 
 func diskCheck(cache string, free, need int64) Check {
-	detail := fmt.Sprintf("%s free for %s", size(free), cache)
+	detail := fmt.Sprintf("%s free for %s", ui.Size(free), cache)
 	if free >= need {
 		return pass("disk", detail)
 	}
-	check := warn("disk", detail+"; a first build needs "+size(need), "Run `go tool mage clean`, or set MODEL_PADDLE_CACHE to a folder on a larger disk")
+	check := warn("disk", detail+"; a first build needs "+ui.Size(need), "Run `go tool mage clean`, or set MODEL_PADDLE_CACHE to a folder on a larger disk")
 	// The need has a margin. With under half of it, the objects alone do not fit.
 	check.Critical = free < need/2
 	return check
@@ -107,18 +106,18 @@ func openFilesCheck(limit uint64) Check {
 func (in inspector) memory() Check {
 	const name = "memory"
 	h, need := in.host, in.needs.Memory
-	detail := fmt.Sprintf("%s and %s of swap", size(h.Memory), size(h.Swap))
+	detail := fmt.Sprintf("%s and %s of swap", ui.Size(h.Memory), ui.Size(h.Swap))
 	if h.MemoryLimited {
 		detail += ", as limited by a cgroup"
 	}
 	if h.Memory+h.Swap >= need {
 		return pass(name, detail)
 	}
-	detail += "; the last link needs " + size(need)
+	detail += "; the last link needs " + ui.Size(need)
 	swap := (need-h.Memory)>>30 + 1 // in GiB, to reach the need with the memory there is
 	switch {
 	case h.Memory == 0:
-		return warn(name, "not known: /proc/meminfo cannot be read", "Check that memory and swap come to "+size(need))
+		return warn(name, "not known: /proc/meminfo cannot be read", "Check that memory and swap come to "+ui.Size(need))
 	case h.MemoryLimited:
 		return warn(name, detail, fmt.Sprintf("Raise the container's limit, for example with --memory %dg", need>>30))
 	case h.WSL:
@@ -128,5 +127,3 @@ func (in inspector) memory() Check {
 	}
 	return warn(name, detail, fmt.Sprintf("Add swap: sudo sh -c 'f=/swap-paddle; test ! -e $f && fallocate -l %dG $f && chmod 600 $f && mkswap $f && swapon $f'", swap))
 }
-
-func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }

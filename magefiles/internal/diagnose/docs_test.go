@@ -3,12 +3,10 @@ package diagnose
 import (
 	"flag"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
-	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/testenv"
 )
 
@@ -17,15 +15,7 @@ var update = flag.Bool("update", false, "rewrite docs/troubleshooting.md")
 const updateCommand = "go test ./magefiles/internal/diagnose -update"
 
 func TestTroubleshootingIsCurrent(t *testing.T) {
-	path, want := filepath.Join(testenv.Root(), "docs", "troubleshooting.md"), troubleshooting(builtin())
-	if *update {
-		if err := store.Write(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if testenv.Read(t, path) != want {
-		t.Errorf("docs/troubleshooting.md does not match rules.toml. Run `%s`", updateCommand)
-	}
+	testenv.Generated(t, "docs/troubleshooting.md", troubleshooting(builtin()), *update, updateCommand)
 }
 
 const introduction = `# Troubleshooting

@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/pyenv"
 	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/version"
@@ -27,7 +27,7 @@ type destination struct {
 func chooseDestination(ctx context.Context, o Options) (destination, error) {
 	var asked pyenv.Python
 	if o.Python != "" {
-		name := expandHome(o.Python)
+		name := config.ExpandHome(o.Python)
 		if isVenv(name) {
 			name = pyenv.Venv(name).Python()
 		}
@@ -39,7 +39,7 @@ func chooseDestination(ctx context.Context, o Options) (destination, error) {
 			return destination{python: asked}, nil
 		}
 	}
-	dir := expandHome(o.Venv)
+	dir := config.ExpandHome(o.Venv)
 	if o.Python == "" {
 		dir = cmp.Or(dir, os.Getenv("VIRTUAL_ENV"))
 	}
@@ -77,11 +77,3 @@ func openVenv(ctx context.Context, dir string, asked pyenv.Python) (destination,
 }
 
 func isVenv(dir string) bool { return store.Exists(filepath.Join(dir, "pyvenv.cfg")) }
-
-// expandHome does what a shell leaves undone in -venv=~/ocr.
-func expandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
-	return path
-}

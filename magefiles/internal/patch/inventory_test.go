@@ -3,13 +3,11 @@ package patch
 import (
 	"flag"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
-	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/testenv"
 )
 
@@ -18,13 +16,7 @@ var update = flag.Bool("update", false, "rewrite docs/patch-inventory.md")
 const updateCommand = "go test ./magefiles/internal/patch -run Inventory -update"
 
 func TestInventoryIsCurrent(t *testing.T) {
-	path, want := filepath.Join(testenv.Root(), "docs", "patch-inventory.md"), inventory(realRecipe())
-	if *update {
-		equal(t, "write", store.Write(path, []byte(want), 0o644), nil)
-	}
-	if testenv.Read(t, path) != want {
-		t.Errorf("docs/patch-inventory.md does not match patches/. Run `%s`", updateCommand)
-	}
+	testenv.Generated(t, "docs/patch-inventory.md", inventory(realRecipe()), *update, updateCommand)
 }
 
 func inventory(recipe *Recipe) string {

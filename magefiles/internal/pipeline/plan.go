@@ -47,12 +47,21 @@ func newPlan(ctx context.Context, s config.Settings, needROCm bool) (p plan, err
 			return p, bad("AMDGPU_TARGETS", err)
 		}
 	}
-	if p.python, err = pyenv.Inspect(ctx, s.Python); err != nil {
-		return p, bad("PYTHON_BIN", fmt.Errorf("%w. Set it to an installed Python; `go tool mage detect` prints the install command", err))
+	if p.python, err = Python(ctx, s); err != nil {
+		return p, err
 	}
 	p.tree = cache.Tree(filepath.Join(realPath(s.Cache), cache.Work, p.key(s)))
 	return p, errors.Join(
 		CheckPath("MODEL_PADDLE_CACHE", s.Cache), CheckPath("ROCM_PATH", p.rocm.Root), CheckPath("PYTHON_BIN", p.python.BasePrefix))
+}
+
+// Python is the interpreter that the settings name.
+func Python(ctx context.Context, s config.Settings) (pyenv.Python, error) {
+	python, err := pyenv.Inspect(ctx, s.Python)
+	if err != nil {
+		err = fmt.Errorf("%s: PYTHON_BIN: %w. Set it to an installed Python; `go tool mage detect` prints the install command", s.Where("PYTHON_BIN"), err)
+	}
+	return python, err
 }
 
 // toolchain changes when the compiler may have.

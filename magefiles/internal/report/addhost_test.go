@@ -17,15 +17,7 @@ import (
 var update = flag.Bool("update", false, "rewrite docs/compatibility-matrix.md")
 
 func TestMatrixIsUpToDate(t *testing.T) {
-	path, want := filepath.Join(testenv.Root(), MatrixFile), Matrix(gfx.Builtin())
-	if *update {
-		if err := store.Write(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if testenv.Read(t, path) != want {
-		t.Errorf("%s is stale. Run `go test ./magefiles/internal/report -run TestMatrix -update`", MatrixFile)
-	}
+	testenv.Generated(t, MatrixFile, Matrix(gfx.Builtin()), *update, "go test ./magefiles/internal/report -run Matrix -update")
 }
 
 const smallTable = "# A comment.\nrocm = '7.2'\n[[target]]\nname = 'gfx1100'\nwave = 32\ntier = 'expected'\n"

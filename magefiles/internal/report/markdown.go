@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"model-paddle/magefiles/internal/redact"
 	"model-paddle/magefiles/internal/ui"
 )
@@ -48,7 +46,7 @@ func (b Build) host() string {
 	lines := []string{
 		fmt.Sprintf("System  %s, kernel %s, glibc %s", d.System(), d.Host.Kernel, d.Host.Glibc),
 		fmt.Sprintf("CPU     %s, %d usable", d.Host.CPUModel, d.Host.CPUs),
-		fmt.Sprintf("Memory  %s, swap %s", humanize.IBytes(uint64(d.Host.Memory)), humanize.IBytes(uint64(d.Host.Swap))),
+		fmt.Sprintf("Memory  %s, swap %s", ui.Size(d.Host.Memory), ui.Size(d.Host.Swap)),
 	}
 	for _, gpu := range d.GPULines() {
 		lines = append(lines, "GPU     "+gpu)

@@ -47,7 +47,7 @@ func Shared(t testing.TB, name string) string {
 	return path
 }
 
-// Fixture is a path among the downloads that `mage test` makes once. See package fixtures for the names.
+// Fixture is a path among the downloads that `mage test` makes once. checks.Install lists the names.
 func Fixture(t testing.TB, name string) string {
 	t.Helper()
 	dir := os.Getenv("MODEL_PADDLE_FIXTURES")
@@ -99,4 +99,15 @@ func Commit(t testing.TB, dir string, files map[string]string) string {
 	Git(t, dir, "add", "--all")
 	Git(t, dir, "commit", "--quiet", "--message=change")
 	return Git(t, dir, "rev-parse", "HEAD")
+}
+
+// Generated fails unless a page of the checkout is what its data gives now. With update, it writes the page.
+func Generated(t testing.TB, page, want string, update bool, command string) {
+	t.Helper()
+	if update {
+		Files(t, Root(), map[string]string{page: want})
+	}
+	if Read(t, Root(), page) != want {
+		t.Errorf("%s is out of date. Run `%s`", page, command)
+	}
 }

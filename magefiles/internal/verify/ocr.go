@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/pyenv"
 	"model-paddle/magefiles/internal/store"
 )
@@ -34,7 +35,7 @@ func findModel(flag string, dir *string) (err error) {
 	if *dir == "" {
 		return nil
 	}
-	if *dir, err = filepath.Abs(expandHome(*dir)); err == nil && !store.Exists(filepath.Join(*dir, "inference.yml")) {
+	if *dir, err = filepath.Abs(config.ExpandHome(*dir)); err == nil && !store.Exists(filepath.Join(*dir, "inference.yml")) {
 		return fmt.Errorf("%s: %s has no inference.yml. Give the folder of an exported model, such as PP-OCRv5_mobile_%s", flag, *dir, flag[1:4])
 	}
 	return err

@@ -8,10 +8,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/detect"
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/rocm"
 	"model-paddle/magefiles/internal/run"
@@ -69,8 +69,8 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	s := &session{Options: options, python: options.Python}
 	var err error
 	// With no ROCm anywhere, the checks go on and name what the wheel then lacks.
-	if s.rocm, err = rocm.Find(ctx, s.Settings.ROCmPath, s.Settings.ROCmVersion); err != nil && s.Settings.ROCmPath != "" {
-		return Result{}, fmt.Errorf("%s: ROCM_PATH: %w. Correct it, or unset it to search", s.Settings.Where("ROCM_PATH"), err)
+	if s.rocm, err = detect.FindROCm(ctx, s.Settings); err != nil && s.Settings.ROCmPath != "" {
+		return Result{}, err
 	}
 	s.host = host.Read(ctx, s.Settings.SysRoot, s.rocm)
 	if s.workspace, err = openWorkspace(ctx, s.Settings.Cache, s.UI); err != nil {
@@ -138,7 +138,7 @@ func (o *Options) resolve() (err error) {
 
 // findPython takes a name, a path or a venv's folder. Links stay unresolved: a venv's python is one.
 func findPython(name string) (string, error) {
-	path := expandHome(name)
+	path := config.ExpandHome(name)
 	if inVenv := filepath.Join(path, "bin", "python"); store.Exists(inVenv) {
 		path = inVenv
 	}
@@ -147,14 +147,6 @@ func findPython(name string) (string, error) {
 		return "", fmt.Errorf("-python: %s is neither a program nor a venv. Give one such as -python=.venv/bin/python", name)
 	}
 	return filepath.Abs(path)
-}
-
-// expandHome does what a shell leaves undone in -flag=~/path.
-func expandHome(path string) string {
-	if rest, found := strings.CutPrefix(path, "~/"); found {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
-	return path
 }
 
 // env is the child's environment: the one that `env` prints, made strict, so that nothing quietly runs on the CPU.
@@ -167,13 +159,11 @@ func (s *session) env() run.Env {
 	)
 }
 
-// overrides finds HSA_OVERRIDE_GFX_VERSION, and the forms of it that name one node.
+// overrides gives each variable that disguises a GPU, with its value.
 func overrides(env run.Env) map[string]string {
 	found := map[string]string{}
-	for key, value := range env {
-		if strings.HasPrefix(key, "HSA_OVERRIDE_GFX_VERSION") && value != "" {
-			found[oneLine(key)] = oneLine(value)
-		}
+	for _, key := range host.Overrides(env) {
+		found[oneLine(key)] = oneLine(env[key])
 	}
 	return found
 }
