@@ -131,8 +131,10 @@ func TestDeviceFixFollowsTheError(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	if check := diskCheck("/c", 5<<30, 20<<30); check.OK || check.Critical {
-		t.Errorf("a half-done build must be able to resume: %+v", check)
+	for free, critical := range map[int64]bool{5 << 30: true, 12 << 30: false} {
+		if check := diskCheck("/c", free, 20<<30); check.OK || check.Critical != critical {
+			t.Errorf("want critical %v: %+v", critical, check)
+		}
 	}
 	if openFilesCheck(1024).OK || !openFilesCheck(4096).OK {
 		t.Error("open files")

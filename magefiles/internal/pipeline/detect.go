@@ -12,6 +12,14 @@ import (
 // SmallNeeds suit a run that stops long before Paddle's last link.
 func SmallNeeds() detect.Needs { return detect.Needs{Disk: 3 << 30, Memory: 2 << 30} }
 
+// stillNeeds allows for the disk that a resumed build already holds, and for a slow test compile.
+func (j *job) stillNeeds() detect.Needs {
+	needs := j.Needs
+	needs.Wait = 2 * time.Minute
+	needs.Disk = max(needs.Disk/10, needs.Disk-cache.Size(string(j.tree))-cache.Size(j.mirrors().Dir))
+	return needs
+}
+
 func (j *job) detect(ctx context.Context) error {
 	if j.ShowHost {
 		if err := j.forget("detect"); err != nil {
@@ -22,11 +30,7 @@ func (j *job) detect(ctx context.Context) error {
 	input := store.Fingerprint(j.rocm, j.python, s.Chosen["AMDGPU_TARGETS"] != "", s.SysRoot, j.Needs)
 	return j.once("detect", input, func() error {
 		j.UI.Step("Checking this host")
-		needs := j.Needs
-		needs.Wait = 2 * time.Minute
-		// A build that resumes already holds some of the disk that it needs.
-		needs.Disk = max(needs.Disk/10, needs.Disk-cache.Size(string(j.tree))-cache.Size(j.mirrors().Dir))
-		report := detect.Run(ctx, s, needs)
+		report := detect.Run(ctx, s, j.stillNeeds())
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

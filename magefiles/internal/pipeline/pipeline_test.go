@@ -76,6 +76,17 @@ func TestAChangedPatchStepRunsAgain(t *testing.T) {
 	}
 }
 
+func TestAResumedBuildNeedsLessDisk(t *testing.T) {
+	j := &job{plan: plan{tree: cache.Tree(t.TempDir())}}
+	j.Settings.Cache, j.Needs.Disk = t.TempDir(), 100
+	for held, want := range map[int]int64{0: 100, 70: 30, 500: 10} {
+		testenv.Files(t, j.tree.Build(), map[string]string{"a.o": strings.Repeat("x", held)})
+		if got := j.stillNeeds().Disk; got != want {
+			t.Errorf("holding %d, it needs %d, want %d", held, got, want)
+		}
+	}
+}
+
 func TestOnlyGroupsThatMatterWarn(t *testing.T) {
 	for want, groups := range map[bool][]patch.Result{
 		false: {{Status: patch.Applies}, {Status: patch.NotNeeded}, {Status: patch.NotNeeded, LeftOut: true}},
