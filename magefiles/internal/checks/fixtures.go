@@ -47,6 +47,15 @@ func Install(ctx context.Context, dir, python string, out *ui.Printer) error {
 			return fmt.Errorf("%w\nThe tests need a network and Python 3.12. Check both, then run `go tool mage test`", err)
 		}
 	}
+	// The venv's own bin folder cannot go on PATH: its python would hide the real one.
+	if err := os.MkdirAll(tools(dir), 0o755); err != nil {
+		return err
+	}
+	for _, name := range []string{"cmake", "ninja", "patchelf", "ruff", "mypy"} {
+		if err := os.Symlink(filepath.Join("..", "tools", "bin", name), filepath.Join(tools(dir), name)); err != nil && !os.IsExist(err) {
+			return err
+		}
+	}
 	programs := []string{
 		"github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0",
 		"github.com/rhysd/actionlint/cmd/actionlint@v1.7.12",
@@ -65,7 +74,8 @@ func Install(ctx context.Context, dir, python string, out *ui.Printer) error {
 	})
 }
 
-func tools(dir string) string { return pyenv.Venv(filepath.Join(dir, "tools")).Bin() }
+// tools is the folder that the checks have on their PATH.
+func tools(dir string) string { return filepath.Join(dir, "bin") }
 
 func once(stamp string, wanted []string, install func() error) error {
 	fingerprint := store.Fingerprint(wanted)

@@ -40,7 +40,7 @@ func newPlan(ctx context.Context, s config.Settings, needROCm bool) (p plan, err
 	case errors.Is(err, rocm.ErrNotFound) && !needROCm:
 		p.rocm.Version = s.ROCmVersion
 	case err != nil:
-		return p, fmt.Errorf("%w\nRun `go tool mage detect` for the install command, or `go tool mage rehearse` to try the tool without it", err)
+		return p, fmt.Errorf("%w. To try the tool without ROCm, run `go tool mage rehearse`", err)
 	}
 	for _, target := range s.Targets {
 		if err := gfx.CheckROCm(target, p.rocm.Version); err != nil {
