@@ -187,7 +187,8 @@ func changes(t *testing.T, u user, tree cache.Tree) {
 	if lastWheel(t, root, "gfx1151", 32).Identity.LocalEdits {
 		t.Error("-early went on to the wheel")
 	}
-	if names := recompiled(t, tree, func() { u.start(t, "build").ends(t, 0) }); names != "" {
+	// The edit relinks the code generator, and pybind.cc includes what that writes.
+	if names := recompiled(t, tree, func() { u.start(t, "build").ends(t, 0) }); names != "pybind.cc.o" {
 		t.Errorf("the rest of the build recompiled %q", names)
 	}
 	if entry := lastWheel(t, root, "gfx1151", 32); !entry.Identity.LocalEdits || store.Exists(entry.Verdict()) {

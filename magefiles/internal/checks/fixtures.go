@@ -26,7 +26,8 @@ func Install(ctx context.Context, dir, python string, out *ui.Printer) error {
 	if err := standin.Download(ctx, dir, python, out); err != nil {
 		return err
 	}
-	paddle := []string{"--find-links", filepath.Join(dir, standin.Wheels), "paddlepaddle==3.3.1", "setuptools"}
+	// By its path, since only then does pip note the digest that verify reports.
+	paddle, _ := filepath.Glob(filepath.Join(dir, standin.Wheels, "paddlepaddle-*.whl"))
 	for _, venv := range []struct {
 		name     string
 		packages []string
@@ -38,6 +39,9 @@ func Install(ctx context.Context, dir, python string, out *ui.Printer) error {
 		env := pyenv.Venv(filepath.Join(dir, venv.name))
 		err := once(filepath.Join(string(env), "installed"), venv.packages, func() error {
 			out.Step("Installing the tests' %s", venv.name)
+			if err := cache.Remove(string(env)); err != nil {
+				return err
+			}
 			if err := env.Create(ctx, python); err != nil {
 				return err
 			}
