@@ -48,7 +48,7 @@ func Install(ctx context.Context, dir, python string, out *ui.Printer) error {
 			return pyenv.Pip(ctx, env.Python(), nil, append([]string{"install"}, venv.packages...)...)
 		})
 		if err != nil {
-			return fmt.Errorf("%w\nThe tests need a network and Python 3.12. Check both, then run `go tool mage test`", err)
+			return fmt.Errorf("%w\nThe tests need a network and Python 3.12 (see CONTRIBUTING.md). Check both, then run `go tool mage test`", err)
 		}
 	}
 	// The venv's own bin folder cannot go on PATH: its python would hide the real one.
