@@ -5,7 +5,6 @@ package git
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"model-paddle/magefiles/internal/run"
 )
@@ -47,12 +46,16 @@ func (r Repo) Output(ctx context.Context, args ...string) (string, error) {
 // Run runs git for its effect.
 func (r Repo) Run(ctx context.Context, args ...string) error { return r.Command(args...).Run(ctx) }
 
-// Describe is the commit of a checkout, with "-dirty" if it has changes. It is "" for a folder that is
-// not itself a checkout, even inside another.
+// IsCheckout reports whether the folder is itself a checkout, and not merely inside another.
+func (r Repo) IsCheckout(ctx context.Context) bool {
+	below, err := r.Output(ctx, "rev-parse", "--show-prefix")
+	return err == nil && below == ""
+}
+
+// Describe is the commit of a checkout, with "-dirty" if it has changes. It is "" for any other folder.
 func (r Repo) Describe(ctx context.Context) string {
-	commit, err := r.Output(ctx, "rev-parse", "--show-prefix", "HEAD")
-	commit, atTop := strings.CutPrefix(commit, "\n")
-	if err != nil || !atTop {
+	commit, err := r.Output(ctx, "rev-parse", "HEAD")
+	if err != nil || !r.IsCheckout(ctx) {
 		return ""
 	}
 	if changes, err := r.Output(ctx, "--no-optional-locks", "status", "--porcelain"); err != nil || changes != "" {

@@ -40,7 +40,7 @@ func FindRepo(ctx context.Context, settings config.Settings) (Repo, error) {
 	}
 	checkout := git.Repo(settings.Root)
 	// A tarball unpacked inside some other project must not borrow that project's remote.
-	if below, err := checkout.Output(ctx, "rev-parse", "--show-prefix"); err != nil || below != "" {
+	if !checkout.IsCheckout(ctx) {
 		return Repo{}, ErrNoRepo
 	}
 	remotes, err := checkout.Output(ctx, "remote")

@@ -19,7 +19,7 @@ import (
 // checkCheckout refuses uncommitted work, and a wheel that no commit describes.
 func checkCheckout(ctx context.Context, root string, entry wheelhouse.Entry) error {
 	checkout := git.Repo(root)
-	if below, err := checkout.Output(ctx, "rev-parse", "--show-prefix"); err != nil || below != "" {
+	if !checkout.IsCheckout(ctx) {
 		return fmt.Errorf("%s is not a git checkout, and a release names its commit. Clone the repository and release from there", root)
 	}
 	changes, err := checkout.Output(ctx, "status", "--porcelain", "--untracked-files=normal")
