@@ -24,7 +24,7 @@ func (j *job) configure(ctx context.Context) error {
 		return fmt.Errorf("cannot raise the open-file limit: %w. Run `ulimit -n 4096` and try again", err)
 	}
 	// Ninja does not notice that the compiler behind an unchanged command is another one.
-	err := j.once("toolchain", j.toolchain(), func() error { return cache.Remove(j.tree.Build()) })
+	err := j.once("toolchain", j.toolchain(), false, func() error { return cache.Remove(j.tree.Build()) })
 	if err != nil {
 		return err
 	}
@@ -35,15 +35,11 @@ func (j *job) configure(ctx context.Context) error {
 	if err := j.repatchThirdParties(); err != nil {
 		return err
 	}
-	if !store.Exists(filepath.Join(j.tree.Build(), "build.ninja")) {
-		if err := j.forget("configure"); err != nil {
-			return err
-		}
-	}
+	gone := !store.Exists(filepath.Join(j.tree.Build(), "build.ninja"))
 	// Ninja reruns CMake when one of its files changes, but not when a file that it globs for appears.
 	input := store.Fingerprint(args, j.prepared.Revision, slices.Sorted(maps.Keys(j.project.Groups)),
 		j.recorded("venv"), build.InheritedFlags(j.project.Env))
-	return j.once("configure", input, func() error {
+	return j.once("configure", input, gone, func() error {
 		j.UI.Step("Configuring (log: %s)", j.tree.Log("configure"))
 		return j.project.Configure(ctx, args)
 	})
@@ -111,7 +107,7 @@ func (j *job) repatchThirdParties() error {
 		if len(texts) == 0 {
 			continue
 		}
-		err := j.once("patch-"+name, store.Fingerprint(texts), func() error {
+		err := j.once("patch-"+name, store.Fingerprint(texts), false, func() error {
 			return os.RemoveAll(filepath.Join(j.tree.Build(), "third_party", name, "src", "extern_"+name+"-stamp", "extern_"+name+"-patch"))
 		})
 		if err != nil {

@@ -21,14 +21,9 @@ func (j *job) stillNeeds() detect.Needs {
 }
 
 func (j *job) detect(ctx context.Context) error {
-	if j.ShowHost {
-		if err := j.forget("detect"); err != nil {
-			return err
-		}
-	}
 	s := j.Settings
 	input := store.Fingerprint(j.rocm, j.python, s.Chosen["AMDGPU_TARGETS"] != "", s.SysRoot, j.Needs)
-	return j.once("detect", input, func() error {
+	return j.once("detect", input, j.ShowHost, func() error {
 		j.UI.Step("Checking this host")
 		report := detect.Run(ctx, s, j.stillNeeds())
 		if ctx.Err() != nil {

@@ -95,12 +95,8 @@ func (j *job) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	p.Edits = local.Fingerprint
-	if j.Goal == Prepare {
-		if err := j.forget("wave-scan"); err != nil {
-			return err
-		}
-	}
-	if err := j.once("wave-scan", store.Fingerprint(p.Revision.Commit, p.RecipeHash, p.Edits), func() error { return j.scan(ctx) }); err != nil {
+	scanned := store.Fingerprint(p.Revision.Commit, p.RecipeHash, p.Edits)
+	if err := j.once("wave-scan", scanned, j.Goal == Prepare, func() error { return j.scan(ctx) }); err != nil {
 		return err
 	}
 	if p.Submodules, err = j.mirrors().Submodules(ctx, tree); err != nil {
@@ -153,13 +149,9 @@ func (j *job) scan(ctx context.Context) error {
 }
 
 func (j *job) venv(ctx context.Context) error {
-	if !store.Exists(pyenv.Venv(j.tree.Venv()).Python()) {
-		if err := j.forget("venv"); err != nil {
-			return err
-		}
-	}
+	gone := !store.Exists(pyenv.Venv(j.tree.Venv()).Python())
 	_, requirements := j.project.Requirements()
-	return j.once("venv", store.Fingerprint(j.python.BasePrefix, j.python.Version, requirements), func() error {
+	return j.once("venv", store.Fingerprint(j.python.BasePrefix, j.python.Version, requirements), gone, func() error {
 		j.UI.Step("Installing CMake, Ninja and Paddle's Python requirements")
 		return j.project.MakeVenv(ctx, j.python.Executable)
 	})

@@ -24,13 +24,13 @@ func (j *job) recorded(step string) string {
 	return last.Fingerprint
 }
 
-// once does the work unless the step is on record with the same fingerprint.
+// once does the work unless the step is on record with the same fingerprint; again overrules the record.
 // The record goes first, so that a run killed midway leaves none.
-func (j *job) once(step, fingerprint string, work func() error) error {
-	if j.recorded(step) == fingerprint {
+func (j *job) once(step, fingerprint string, again bool, work func() error) error {
+	if !again && j.recorded(step) == fingerprint {
 		return nil
 	}
-	if err := j.forget(step); err != nil {
+	if err := os.RemoveAll(j.tree.Record(step)); err != nil {
 		return err
 	}
 	if err := work(); err != nil {
@@ -38,8 +38,6 @@ func (j *job) once(step, fingerprint string, work func() error) error {
 	}
 	return store.WriteJSON(j.tree.Record(step), record{store.SchemaVersion, fingerprint})
 }
-
-func (j *job) forget(step string) error { return os.RemoveAll(j.tree.Record(step)) }
 
 // timed notes a phase's time and its failure, for the summary and for `report`.
 func (j *job) timed(name string, work func() error) error {
