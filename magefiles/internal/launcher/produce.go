@@ -14,12 +14,16 @@ import (
 	"model-paddle/magefiles/internal/run"
 )
 
+// mallocTuning suits clang, which makes and frees millions of small nodes all over a large heap: use huge pages, keep
+// freed nodes at hand, and grow 16 MB at a time. A system that lacks one of these ignores it.
+// Raising glibc.malloc.tcache_max as well makes clang about 50% slower.
+const mallocTuning = "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=65535:glibc.malloc.top_pad=16777216"
+
 // produce makes the job's object and depfile by the fastest way that works, and says which that was.
 // Only the last way, a plain compile here, can fail the build or print an error.
 func (p *plan) produce(ctx context.Context, j job) (string, error) {
-	// Clang chases pointers through a large heap, and runs faster when that is in huge pages.
-	// A system without them ignores this, and the user's own choice comes later, so it wins.
-	os.Setenv("GLIBC_TUNABLES", strings.TrimSuffix("glibc.malloc.hugetlb=1:"+os.Getenv("GLIBC_TUNABLES"), ":"))
+	// The user's own choices come later, so they win.
+	os.Setenv("GLIBC_TUNABLES", strings.TrimSuffix(mallocTuning+":"+os.Getenv("GLIBC_TUNABLES"), ":"))
 	if p.Farm != nil {
 		var slot *flock.Flock
 		if p.Farm.Local {
