@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -15,6 +16,7 @@ func Bench(
 	json *bool, // print one JSON document
 	kernels *string, // build only these kernels of the list, such as lamb,maxout
 	only *string, // take only these measures, such as cold,warm
+	rounds *int, // repeat the cold builds this often, and report the median; 1 unless given
 ) {
 	target(given(json), func(ctx context.Context, s session) error {
 		if err := pipeline.CheckPath("MODEL_PADDLE_CACHE", s.Cache); err != nil {
@@ -23,7 +25,10 @@ func Bench(
 		if moved, err := s.inLab(ctx); moved {
 			return err
 		}
-		result, err := bench.Run(ctx, bench.Options{Settings: s.Settings, UI: s.ui, Kernels: config.Names(given(kernels)), Measures: config.Names(given(only))})
+		result, err := bench.Run(ctx, bench.Options{
+			Settings: s.Settings, UI: s.ui, Kernels: config.Names(given(kernels)), Measures: config.Names(given(only)),
+			Rounds: *cmp.Or(rounds, new(1)),
+		})
 		if err == nil {
 			err = s.emit(result)
 		}

@@ -28,6 +28,7 @@ type Options struct {
 	Settings          config.Settings
 	UI                *ui.Printer
 	Kernels, Measures []string // empty means all
+	Rounds            int      // of the cold builds
 }
 
 // measure gives one or more rows. Builds that several measures need run once.
@@ -62,10 +63,16 @@ type bench struct {
 	repo   standin.Repo
 	trees  map[string]tree
 	result Result
+	// precompiledErr waits for its own measure, since the others that share the rounds can do without that build.
+	precompiledErr error
 }
 
 // scratch is a path in the folder that a run removes.
 func (b *bench) scratch(name string) string { return filepath.Join(b.dir, "scratch", name) }
+
+func (b *bench) takes(measure string) bool {
+	return len(b.Measures) == 0 || slices.Contains(b.Measures, measure)
+}
 
 // Run takes the measures, and stores the result in the cache's bench folder after each.
 // It sets this process's environment up for the stand-in.
@@ -85,7 +92,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	defer os.RemoveAll(b.scratch(""))
 
 	for _, m := range measures() {
-		if len(b.Measures) > 0 && !slices.Contains(b.Measures, m.name) {
+		if !b.takes(m.name) {
 			continue
 		}
 		rows, err := m.take(b, ctx)
@@ -122,6 +129,9 @@ func (b *bench) open(ctx context.Context) (err error) {
 	}
 	if b.list, err = kernels(b.Kernels); err != nil {
 		return err
+	}
+	if b.Rounds < 1 || b.Rounds > maxRounds {
+		return fmt.Errorf("-rounds is %d, and must be from 1 to %d. Run `go tool mage bench -rounds=3`", b.Rounds, maxRounds)
 	}
 	s := b.Settings
 	if b.rocm, err = detect.FindROCm(ctx, s); err != nil {

@@ -35,6 +35,9 @@ type Build struct {
 	setup      launcher.Setup
 }
 
+// The cache folders. The first round of cold builds is in the first.
+const firstFolder, newFolder = "first", "new"
+
 // tree is a prepared work tree, with the reference build's arguments and environment.
 type tree struct {
 	cache.Tree

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -33,8 +32,7 @@ func medians(ctx context.Context, rounds int, commands ...run.Cmd) ([]float64, e
 	}
 	var middle []float64
 	for _, all := range times {
-		slices.Sort(all)
-		middle = append(middle, all[rounds/2])
+		middle = append(middle, median(all, func(seconds float64) float64 { return seconds }))
 	}
 	return middle, nil
 }

@@ -11,27 +11,8 @@ import (
 	"model-paddle/magefiles/internal/store"
 )
 
-// The two cache folders. Cold builds are in the first.
-const firstFolder, newFolder = "first", "new"
-
-func (b *bench) coldPlain(ctx context.Context) (Build, error) {
-	return b.timed(ctx, "plain", firstFolder, b.python.Executable, b.plain)
-}
-
-// coldOurs also fills the ccache that the warm builds use.
-func (b *bench) coldOurs(ctx context.Context) (Build, error) {
-	return b.timed(ctx, "cold", firstFolder, b.python.Executable, b.ours("ccache"))
-}
-
-func (b *bench) coldBoth(ctx context.Context) (plain, ours Build, err error) {
-	if plain, err = b.coldPlain(ctx); err == nil {
-		ours, err = b.coldOurs(ctx)
-	}
-	return plain, ours, err
-}
-
 func (b *bench) warmBoth(ctx context.Context) (byHand, ours Build, err error) {
-	if _, err = b.coldOurs(ctx); err == nil {
+	if _, err = b.coldOurs(ctx, 0); err == nil {
 		_, err = b.timed(ctx, "by-hand-cold", firstFolder, b.python.Executable, b.byHand)
 	}
 	if err == nil {
@@ -50,35 +31,8 @@ func speedup(name string, peer, ours Build, limit, goal float64) Row {
 	}
 }
 
-func (b *bench) cold(ctx context.Context) ([]Row, error) {
-	plain, ours, err := b.coldBoth(ctx)
-	if err != nil {
-		return nil, err
-	}
-	row := speedup("cold, against plain", plain, ours, 0.9, 1)
-	b.result.Speedup.Cold = &row.Value
-	return []Row{row}, nil
-}
-
-func (b *bench) precompiled(ctx context.Context) ([]Row, error) {
-	plain, without, err := b.coldBoth(ctx)
-	if err != nil {
-		return nil, err
-	}
-	with, err := b.timed(ctx, "precompiled", firstFolder, b.python.Executable,
-		b.ours("ccache-precompiled", func(s *config.Settings) { s.PrecompiledHeaders = true }))
-	if err != nil {
-		return nil, err
-	}
-	row := speedup("cold with precompiled headers, against plain", plain, with, 1.4, 2.2)
-	row.Detail += fmt.Sprintf(", used by %d of %d compiles", with.Precompiled, with.Compiles)
-	b.result.Speedup.ColdPrecompiled = &row.Value
-	same, err := sameDeviceCode("precompiled headers", without, with)
-	return []Row{row, same}, err
-}
-
 func (b *bench) warm(ctx context.Context) ([]Row, error) {
-	plain, err := b.coldPlain(ctx)
+	plain, err := b.medianPlain(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +50,7 @@ func (b *bench) secondPython(ctx context.Context) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain, _, err := b.coldBoth(ctx)
+	plain, err := b.medianPlain(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +75,7 @@ func (b *bench) otherPython(ctx context.Context) (pyenv.Python, error) {
 }
 
 func (b *bench) distcc(ctx context.Context) ([]Row, error) {
-	without, err := b.coldOurs(ctx)
+	without, err := b.coldOurs(ctx, 0)
 	if err != nil {
 		return nil, err
 	}

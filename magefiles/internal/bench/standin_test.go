@@ -31,6 +31,7 @@ func TestPrecompiledHeadersLeaveTheStandInsGPUCodeAsItIs(t *testing.T) {
 	}
 	b := &bench{dir: t.TempDir(), trees: map[string]tree{}}
 	b.UI, b.Settings.Root = &ui.Printer{W: io.Discard}, testenv.Root()
+	b.Rounds = 1
 	var err error
 	b.Settings, err = b.load(run.Env{"PYTHON_BIN": testenv.Tool(t, "python3"), "AMDGPU_TARGETS": "gfx1151", "HOME": b.dir})
 	must(err)
