@@ -81,7 +81,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	if err := b.open(ctx); err != nil {
 		return b.result, err
 	}
-	unlock, err := cache.Tree(b.dir).Lock()
+	unlock, err := cache.Lock(b.dir)
 	if err != nil {
 		return b.result, err
 	}
@@ -158,6 +158,6 @@ func (b *bench) open(ctx context.Context) (err error) {
 			os.Unsetenv(key)
 		}
 	}
-	return errors.Join(cache.Claim(b.dir), os.Setenv("CCACHE_CONFIGPATH", b.scratch("ccache.conf")),
+	return errors.Join(os.Setenv("CCACHE_CONFIGPATH", b.scratch("ccache.conf")),
 		os.Setenv("CCACHE_DIR", b.scratch("ccache")), os.Setenv("DISTCC_DIR", b.scratch("")))
 }

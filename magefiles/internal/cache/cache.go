@@ -74,17 +74,20 @@ func Remove(path string) error {
 	return os.RemoveAll(aside)
 }
 
-// Lock guards the tree until unlock is called or the process ends, however it ends.
-func (t Tree) Lock() (unlock func(), err error) {
-	path := filepath.Join(string(t), "lock")
+// Lock claims dir, and guards it until unlock is called or the process ends, however it ends.
+func Lock(dir string) (unlock func(), err error) {
+	if err := Claim(dir); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(dir, "lock")
 	lock := flock.New(path)
 	locked, err := lock.TryLock()
 	if err != nil {
-		return nil, fmt.Errorf("cannot lock %s: %w. Set MODEL_PADDLE_CACHE to a local disk that you can write to", t, err)
+		return nil, fmt.Errorf("cannot lock %s: %w. Set MODEL_PADDLE_CACHE to a local disk that you can write to", dir, err)
 	}
 	if !locked {
 		holder, _ := os.ReadFile(path)
-		return nil, fmt.Errorf("another run is already using %s (process %s). Wait for it or stop it, then run this again", t, strings.TrimSpace(string(holder)))
+		return nil, fmt.Errorf("another run is already using %s (process %s). Wait for it or stop it, then run this again", dir, strings.TrimSpace(string(holder)))
 	}
 	return func() { _ = lock.Unlock() }, os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o644)
 }

@@ -71,7 +71,7 @@ func TestRefusals(t *testing.T) {
 	if err := os.Symlink(filepath.Join(root, "work", "plain"), filepath.Join(home, "work", "link")); err != nil {
 		t.Fatal(err)
 	}
-	unlock, _ := cache.Tree(filepath.Join(root, "work", "plain")).Lock()
+	unlock, _ := cache.Lock(filepath.Join(root, "work", "plain"))
 	defer unlock()
 	for _, c := range [][3]string{{home, "", "did not make"}, {filepath.Join(home, "sources"), "", "did not make"}, {root, "mine", "did not make"}, {root, "typo", "has no"}, {root, "", "another run"}} {
 		if _, err := Free(t.Context(), c[0], Choice{All: true, Only: c[1]}, out); err == nil || !strings.Contains(err.Error(), c[2]) {

@@ -43,7 +43,7 @@ func Free(ctx context.Context, root string, choice Choice, out *ui.Printer) (kep
 	// A running build reads the mirrors and writes the wheelhouse too, so the locks come before any removal.
 	for _, item := range items {
 		if item.kind == workTree {
-			unlock, err := cache.Tree(item.dir).Lock()
+			unlock, err := cache.Lock(item.dir)
 			if err != nil {
 				return false, err
 			}

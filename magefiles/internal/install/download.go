@@ -41,10 +41,7 @@ func readAsset(ctx context.Context, client *github.Client, asset github.Asset) (
 // and a part must never be continued with another's bytes. The name and digest are release.ParseManifest's.
 func download(ctx context.Context, client *github.Client, asset github.Asset, sha256, downloads string) (string, error) {
 	path := filepath.Join(downloads, sha256[:16], asset.Name)
-	if err := cache.Claim(downloads); err != nil {
-		return "", err
-	}
-	unlock, err := cache.Tree(downloads).Lock()
+	unlock, err := cache.Lock(downloads)
 	if err != nil {
 		return "", err
 	}

@@ -140,10 +140,7 @@ func (j *job) steps(ctx context.Context) (entry wheelhouse.Entry, err error) {
 
 // hold locks the tree, and clears up after a run that was killed.
 func (j *job) hold() (release func(), err error) {
-	if err := cache.Claim(string(j.tree)); err != nil {
-		return nil, err
-	}
-	unlock, err := j.tree.Lock()
+	unlock, err := cache.Lock(string(j.tree))
 	if err != nil {
 		return nil, err
 	}

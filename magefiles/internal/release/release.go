@@ -54,11 +54,8 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	outbox := outboxDir(o.Settings.Cache)
-	if err := cache.Claim(outbox); err != nil {
-		return err
-	}
 	// Two runs at once would each take the other's upload for a half-made one.
-	unlock, err := cache.Tree(outbox).Lock()
+	unlock, err := cache.Lock(outbox)
 	if err != nil {
 		return err
 	}
