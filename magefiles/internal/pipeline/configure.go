@@ -65,14 +65,16 @@ func Plain(ctx context.Context, s config.Settings) (cmakeArgs []string, env run.
 // equip settles the project's environment and job count, and returns CMake's arguments.
 func (j *job) equip(ctx context.Context) ([]string, error) {
 	s := j.Settings
-	machine := host.Read(ctx, s.SysRoot, j.rocm)
-	args, env, err := j.plain(s, machine, j.prepared.Revision.Release())
+	if j.machine == nil {
+		j.machine = new(host.Read(ctx, s.SysRoot, j.rocm))
+	}
+	args, env, err := j.plain(s, *j.machine, j.prepared.Revision.Release())
 	if err != nil {
 		return nil, err
 	}
 	setup, err := launcher.Install(ctx, launcher.Options{
 		Settings: s, ROCm: j.rocm, WorkDir: string(j.tree), SourceDir: j.tree.Source(), BuildDir: j.tree.Build(),
-		Env: env, Jobs: cmp.Or(s.Jobs, machine.Jobs()),
+		Env: env, Jobs: cmp.Or(s.Jobs, j.machine.Jobs()),
 	})
 	if err != nil {
 		return nil, err

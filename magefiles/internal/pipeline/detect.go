@@ -29,6 +29,7 @@ func (j *job) detect(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+		j.machine = &report.Host
 		if j.ShowHost {
 			report.Print(j.UI)
 		}

@@ -12,6 +12,7 @@ import (
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/detect"
+	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/launcher"
 	"model-paddle/magefiles/internal/patch"
 	"model-paddle/magefiles/internal/run"
@@ -65,6 +66,10 @@ type job struct {
 	project  build.Project
 	launcher *launcher.Setup // nil until the tree is configured
 	attempt  wheelhouse.Attempt
+
+	// These are asked for once: on WSL2 rocminfo is slow, and a local repository may move during the run.
+	machine  *host.Host
+	revision *source.Revision
 }
 
 // Run takes the tree that the settings name as far as the goal.

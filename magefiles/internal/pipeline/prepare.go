@@ -47,6 +47,18 @@ func (j *job) mirrors() source.Mirrors {
 	return source.Mirrors{Dir: filepath.Join(realPath(j.Settings.Cache), cache.Sources), UI: j.UI, Pause: pause}
 }
 
+// resolve is the revision that the settings name now.
+func (j *job) resolve(ctx context.Context) (source.Revision, error) {
+	if j.revision == nil {
+		revision, err := j.mirrors().Resolve(ctx, j.Settings)
+		if err != nil {
+			return revision, err
+		}
+		j.revision = &revision
+	}
+	return *j.revision, nil
+}
+
 // sourceIsCurrent says whether the revision on record is still the one to build. A remote branch
 // moves only on `prepare`, so that a stopped build resumes on the commit that it began with.
 func (j *job) sourceIsCurrent(ctx context.Context) bool {
@@ -56,7 +68,7 @@ func (j *job) sourceIsCurrent(ctx context.Context) bool {
 		return false
 	}
 	if source.IsLocal(s) {
-		revision, err := j.mirrors().Resolve(ctx, s)
+		revision, err := j.resolve(ctx)
 		return err == nil && revision.Commit == j.prepared.Revision.Commit
 	}
 	return j.Goal != Prepare || j.prepared.Revision.IsTag
@@ -66,7 +78,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	s, tree, p := j.Settings, j.tree.Source(), &j.prepared
 	if !j.sourceIsCurrent(ctx) {
 		j.UI.Step("Fetching Paddle from %s", s.Values["PADDLE_REPO"])
-		if p.Revision, err = j.mirrors().Resolve(ctx, s); err != nil {
+		if p.Revision, err = j.resolve(ctx); err != nil {
 			return err
 		}
 		if err := source.Checkout(ctx, tree, s.PaddleRepo, p.Revision); err != nil {
