@@ -1,13 +1,11 @@
 package detect
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"model-paddle/magefiles/internal/gfx"
 	"model-paddle/magefiles/internal/rocm"
-	"model-paddle/magefiles/internal/version"
 )
 
 // rocm checks for files rather than packages: metapackages have left out what they promise.
@@ -30,7 +28,7 @@ func (in inspector) rocm(notFound error) []Check {
 	}
 	slices.Sort(lacking)
 	checks := []Check{
-		in.rocmVersionCheck(),
+		ROCmVersion(in.settings, in.install.Version),
 		require("HIP", len(lacking) == 0, install.HIPVersion, "no "+strings.Join(lacking, ", "), hipPackage(install)),
 	}
 	for _, library := range rocm.Libraries() {
@@ -39,19 +37,6 @@ func (in inspector) rocm(notFound error) []Check {
 			"no "+strings.Join(missing, " or "), libraryPackage(install, library)))
 	}
 	return append(checks, in.blasKernels()...)
-}
-
-func (in inspector) rocmVersionCheck() Check {
-	found, tested := in.install.Version, gfx.Builtin().ROCm
-	switch {
-	case version.MajorMinor(found) != version.MajorMinor(tested):
-		return warn("ROCm", fmt.Sprintf("%s is untested; the recipe is written for %s", found, tested),
-			"Try `go tool mage rehearse` first, or install ROCm "+tested+" and set ROCM_PATH to it")
-	case version.MajorMinor(found) != version.MajorMinor(in.settings.ROCmVersion):
-		return warn("ROCm", fmt.Sprintf("%s, but ROCM_VERSION in %s is %s", found, in.settings.Where("ROCM_VERSION"), in.settings.ROCmVersion),
-			"The build will use "+found+". For another, set ROCM_PATH to it")
-	}
-	return pass("ROCm", found)
 }
 
 func (in inspector) blasKernels() []Check {

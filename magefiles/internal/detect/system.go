@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"model-paddle/magefiles/internal/gfx"
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/pyenv"
 	"model-paddle/magefiles/internal/store"
@@ -67,11 +66,7 @@ func (in inspector) tools() []Check {
 		path, err := in.env.LookPath(name)
 		checks = append(checks, require(name, err == nil, path, "not on PATH", everywhere(name)))
 	}
-	if tested := gfx.Builtin().Paddle; in.settings.PaddleTag != tested {
-		return append(checks, warn("Paddle", fmt.Sprintf("%s (%s) is untested; the recipe is written for %s",
-			in.settings.PaddleTag, in.settings.Where("PADDLE_TAG"), tested), "Run `go tool mage prepare`, which names any edit that does not fit"))
-	}
-	return append(checks, pass("Paddle", in.settings.PaddleTag))
+	return append(checks, PaddleVersion(in.settings, in.settings.PaddleTag))
 }
 
 func (in inspector) resources() []Check {

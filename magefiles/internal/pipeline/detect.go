@@ -44,3 +44,20 @@ func (j *job) detect(ctx context.Context) error {
 		return report.Err()
 	})
 }
+
+// warnOfVersions says what detect has not: `prepare` does not run it, and it cannot know where PADDLE_COMMIT leads.
+func (j *job) warnOfVersions() {
+	s, ref := j.Settings, j.prepared.Revision.Ref
+	var checks []detect.Check
+	if j.Goal == Prepare || ref != s.PaddleTag {
+		checks = append(checks, detect.PaddleVersion(s, ref))
+	}
+	if j.Goal == Prepare {
+		checks = append(checks, detect.ROCmVersion(s, j.rocm.Version))
+	}
+	for _, check := range checks {
+		if !check.OK {
+			j.UI.Warn("%s %s", check.Name, check.Detail)
+		}
+	}
+}

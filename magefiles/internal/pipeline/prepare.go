@@ -11,13 +11,11 @@ import (
 
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
-	"model-paddle/magefiles/internal/gfx"
 	"model-paddle/magefiles/internal/git"
 	"model-paddle/magefiles/internal/patch"
 	"model-paddle/magefiles/internal/pyenv"
 	"model-paddle/magefiles/internal/source"
 	"model-paddle/magefiles/internal/store"
-	"model-paddle/magefiles/internal/version"
 	"model-paddle/magefiles/internal/wave"
 )
 
@@ -91,10 +89,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 			j.UI.Warn("%s has uncommitted edits, which are not built. Commit them there and run this again", s.PaddleRepo)
 		}
 	}
-	// The other goals have had this from detect.
-	if tested := gfx.Builtin(); j.Goal == Prepare && (p.Revision.Ref != tested.Paddle || version.MajorMinor(j.rocm.Version) != tested.ROCm) {
-		j.UI.Warn("Paddle %s on ROCm %s is untested; the recipe is written for %s on %s", p.Revision.Ref, j.rocm.Version, tested.Paddle, tested.ROCm)
-	}
+	j.warnOfVersions()
 	// The recipe goes first: a mismatch then shows before gigabytes of submodules are fetched.
 	j.UI.Step("Applying the recipe to %s (commit %.12s)", p.Revision.Ref, p.Revision.Commit)
 	if p.Report, err = j.recipe.Apply(ctx, tree, p.Revision.Commit, j.facts()); err != nil {
