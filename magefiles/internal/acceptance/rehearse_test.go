@@ -82,7 +82,7 @@ func TestFromACloneToAWheel(t *testing.T) {
 
 	step("bad command lines and settings build nothing", func(t *testing.T) { refusals(t, cloner, u) })
 	step("a killed run resumes", func(t *testing.T) {
-		for _, moment := range []string{"submodule", "pip", "-G Ninja", "extern_warpctc"} {
+		for _, moment := range []string{"submodule --quiet", "pip", "-G Ninja", "extern_warpctc"} {
 			p := u.start(t, "rehearse")
 			p.reaches(t, root, moment)
 			_ = p.Process.Kill()
