@@ -185,6 +185,7 @@ func FuzzParse(f *testing.F) {
 	for _, seed := range []string{`export PADDLE_TAG="${PADDLE_TAG:-v}"`, "ROCM_PATH='a' #b", `EXTRA_CMAKE_ARGS="\""`, "PYTHON_BIN=#", "=\n\""} {
 		f.Add(seed)
 	}
+	f.Add("PADDLE_TAG=v\n\n# note\nROCM_PATH=/a\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		plain, _, plainErr := parse("f", text, "/h")
 		padded, _, paddedErr := parse("f", strings.ReplaceAll(text, "\n", " \r\n\t"), "/h")

@@ -119,7 +119,9 @@ func FuzzLibrary(f *testing.F) {
 }
 
 func FuzzArchive(f *testing.F) {
-	f.Add([]byte(testenv.Read(f, wheeltest.Pack(f, wheeltest.Wheel{Stored: true, Identity: &identity, Files: files{phiGPU: lib{GPU: halo}.String()}}))))
+	for _, library := range []lib{{GPU: halo}, {}} { // the second belies the identity
+		f.Add([]byte(testenv.Read(f, wheeltest.Pack(f, wheeltest.Wheel{Stored: true, Identity: &identity, Files: files{phiGPU: library.String()}}))))
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		path := filepath.Join(t.TempDir(), "a.whl")
 		equal(t, "write", os.WriteFile(path, data, 0o644), nil)
