@@ -86,7 +86,8 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		return b.result, err
 	}
 	defer unlock()
-	if err := errors.Join(os.RemoveAll(b.scratch("")), os.RemoveAll(filepath.Join(b.dir, "logs"))); err != nil {
+	err = errors.Join(os.RemoveAll(b.scratch("")), os.MkdirAll(b.scratch(""), 0o755), os.RemoveAll(filepath.Join(b.dir, "logs")))
+	if err != nil {
 		return b.result, err
 	}
 	defer os.RemoveAll(b.scratch(""))

@@ -48,7 +48,7 @@ func (b *bench) diagnose(ctx context.Context) (rows []Row, err error) {
 		{"warnings", stepWithWarnings},
 		{"errors", stepWithErrors},
 	} {
-		if err := errors.Join(os.MkdirAll(b.scratch(""), 0o755), writeLog(path, log.step)); err != nil {
+		if err := writeLog(path, log.step); err != nil {
 			return rows, err
 		}
 		var report diagnose.Report

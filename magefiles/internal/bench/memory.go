@@ -33,26 +33,20 @@ func peakMemory(ctx context.Context, cmd run.Cmd) (peak int64, err error) {
 				}
 			}
 		}
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-		_, line, _ := strings.Cut(string(status), "VmHWM:")
-		var kib int64
-		if _, err := fmt.Sscan(line, &kib); err == nil {
-			peak = max(peak, kib<<10)
+		if held, err := peakResident(pid); err == nil {
+			peak = max(peak, held)
 		}
 	}
 }
 
-func (b *bench) release(ctx context.Context) ([]Row, error) {
-	b.UI.Step("Releasing a 1.5 GB wheel to a loopback server")
-	if err := os.MkdirAll(b.scratch(""), 0o755); err != nil {
-		return nil, err
-	}
-	upload, err := ReleaseUpload(ctx, b.scratch(""), 1_500_000_000)
+// peakResident is the most bytes that a running process has held.
+func peakResident(pid int) (int64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	return []Row{{
-		Name: "release of a 1.5 GB wheel, memory", Value: float64(upload.PeakBytes) / 1e6, Unit: " MB", AtMost: true, Limit: 100,
-		Detail: fmt.Sprintf("%.1f s, the server's memory included", upload.Seconds),
-	}}, nil
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes int64
+	_, err = fmt.Sscan(rest, &kibibytes)
+	return kibibytes << 10, err
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"model-paddle/magefiles/internal/github/githubtest"
@@ -17,34 +16,29 @@ import (
 	"model-paddle/magefiles/internal/ui"
 )
 
-// Upload is the cost of releasing a large wheel: its audit, its scan for secrets and its upload.
-type Upload struct {
-	Bytes   int64   `json:"bytes"`
-	Seconds float64 `json:"seconds"`
-	// PeakBytes is this process's peak resident memory meanwhile. It includes the loopback server's.
-	PeakBytes int64 `json:"peak_bytes"`
-}
-
-// ReleaseUpload publishes a wheel of at least size bytes to a loopback server, with its files below dir.
-func ReleaseUpload(ctx context.Context, dir string, size int64) (Upload, error) {
-	dir, err := os.MkdirTemp(dir, "release")
+// release publishes a large wheel to a loopback server: its audit, its scan for secrets and its upload.
+// Both ends run in this process.
+func (b *bench) release(ctx context.Context) ([]Row, error) {
+	const size = 1_500_000_000
+	b.UI.Step("Releasing a 1.5 GB wheel to a loopback server")
+	dir, err := os.MkdirTemp(b.scratch(""), "release")
 	if err != nil {
-		return Upload{}, err
+		return nil, err
 	}
 	defer os.RemoveAll(dir)
 	settings, err := releasetest.Checkout(ctx, dir)
 	if err != nil {
-		return Upload{}, err
+		return nil, err
 	}
 	padding := filepath.Join(dir, "padding")
 	if err := errors.Join(os.WriteFile(padding, nil, 0o644), os.Truncate(padding, size)); err != nil {
-		return Upload{}, err
+		return nil, err
 	}
 	large := releasetest.Wheel("gfx1151")
 	large.Stored, large.Copies = true, map[string]string{"paddle/libs/padding": padding}
 	entry, err := releasetest.Build(ctx, settings, "large", large)
 	if err != nil {
-		return Upload{}, err
+		return nil, err
 	}
 	server := githubtest.Start()
 	defer server.Close()
@@ -54,24 +48,22 @@ func ReleaseUpload(ctx context.Context, dir string, size int64) (Upload, error) 
 	debug.FreeOSMemory()
 	const resetPeak = "5"
 	if err := os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0); err != nil {
-		return Upload{}, fmt.Errorf("this kernel cannot measure peak memory: %w", err)
+		return nil, fmt.Errorf("this kernel cannot measure peak memory: %w", err)
 	}
 	start := time.Now()
 	if err := release.Run(ctx, release.Options{Settings: settings, GitHub: server.Options(githubtest.Token, quiet), UI: quiet}); err != nil {
-		return Upload{}, err
+		return nil, err
 	}
-	upload := Upload{Bytes: server.Releases()[0].Asset(entry.File).Size, Seconds: time.Since(start).Seconds()}
-	upload.PeakBytes, err = peakResident()
-	return upload, err
-}
-
-func peakResident() (int64, error) {
-	status, err := os.ReadFile("/proc/self/status")
+	took := time.Since(start).Seconds()
+	if sent := server.Releases()[0].Asset(entry.File).Size; sent < size {
+		return nil, fmt.Errorf("the server got %d bytes of a wheel of over %d", sent, int64(size))
+	}
+	peak, err := peakResident(os.Getpid())
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kibibytes int64
-	_, err = fmt.Sscan(rest, &kibibytes)
-	return kibibytes << 10, err
+	return []Row{{
+		Name: "release of a 1.5 GB wheel, memory", Value: float64(peak) / 1e6, Unit: " MB", AtMost: true, Limit: 100,
+		Detail: fmt.Sprintf("%.1f s, the server's memory included", took),
+	}}, nil
 }
