@@ -13,6 +13,7 @@ import (
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/detect"
 	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/pyenv"
 	"model-paddle/magefiles/internal/rocm"
 	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/store"
@@ -139,7 +140,7 @@ func (o *Options) resolve() (err error) {
 // findPython takes a name, a path or a venv's folder. Links stay unresolved: a venv's python is one.
 func findPython(name string) (string, error) {
 	path := config.ExpandHome(name)
-	if inVenv := filepath.Join(path, "bin", "python"); store.Exists(inVenv) {
+	if inVenv := pyenv.Venv(path).Python(); store.Exists(inVenv) {
 		path = inVenv
 	}
 	path, err := run.Environ().LookPath(path)
