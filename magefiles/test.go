@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"strings"
 
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/checks"
@@ -14,39 +12,50 @@ import (
 )
 
 // Test runs every linter and test, installing what they need first.
-// On a host with no ROCm it sets up a Debian root that has one.
+// On a host with no ROCm it sets up a Debian root for the tests that need one.
 func Test(
+	quick *bool, // only the tests that need no ROCm and install nothing
 	lint *bool, // only the linters
-	packages *string, // only the tests of these Go packages, such as ./magefiles/internal/patch
+	packages *string, // only the tests of these Go packages, such as ./magefiles/internal/config
+	race *bool, // run the tests with Go's race detector
 ) {
 	target(false, func(ctx context.Context, s session) error {
 		if err := s.needCheckout(); err != nil {
 			return err
 		}
-		if moved, err := s.inLab(ctx); moved {
+		suite := checks.Suite{
+			Root: s.Root, Fixtures: filepath.Join(s.Cache, cache.Fixtures), UI: s.ui,
+			Packages: cmp.Or(given(packages), "./..."), Race: given(race),
+		}
+		switch {
+		case given(lint) && given(quick):
+			return errors.Join(suite.Lint(ctx), suite.Quick(ctx))
+		case given(lint):
+			return suite.Lint(ctx)
+		case given(quick):
+			return suite.Quick(ctx)
+		}
+		needs, err := suite.Needs(ctx)
+		if err != nil {
 			return err
 		}
-		suite := checks.Suite{Root: s.Root, Fixtures: filepath.Join(s.Cache, cache.Fixtures), UI: s.ui}
-		if err := checks.Install(ctx, suite.Fixtures, s.Python, s.ui); err != nil {
-			return err
+		if needs.ROCm {
+			if moved, err := s.inLab(ctx); moved {
+				return err
+			}
 		}
-		var failed []string
-		if packages == nil {
-			failed = suite.Lint(ctx)
+		suite.Python = s.Python
+		if packages != nil {
+			return suite.Test(ctx, needs)
 		}
-		if !given(lint) && suite.Test(ctx, cmp.Or(given(packages), "./...")) != nil {
-			failed = append(failed, "the tests")
-		}
-		if len(failed) > 0 {
-			return fmt.Errorf("these failed: %s. Their output is above; mend them and run `go tool mage test`", strings.Join(failed, "; "))
-		}
-		return nil
+		return errors.Join(suite.Lint(ctx), suite.Test(ctx, needs))
 	})
 }
 
 func (s session) needCheckout() error {
 	if !store.Exists(filepath.Join(s.Root, "go.mod")) {
-		return errors.New("this target works on the project's source, which the tarball lacks. Run it in a git clone, with Go installed")
+		return errors.New("this target works on the project's source, which the tarball lacks. " +
+			"Run it in a git clone, with Go installed")
 	}
 	return nil
 }

@@ -67,7 +67,7 @@ func lastWheel(t *testing.T, root, target string, wave int) wheelhouse.Entry {
 
 // One story, because each cold build costs a minute or two.
 func TestFromACloneToAWheel(t *testing.T) {
-	testenv.Tool(t, "hipcc")
+	testenv.LabTool(t, "hipcc")
 	cloner := newUser(t, "go", "tool", "mage")
 	cloner.dir = clone(t)
 	u := fromTarball(t, cloner)

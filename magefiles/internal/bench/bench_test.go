@@ -59,7 +59,7 @@ func TestAMistypedNameListsTheRightOnes(t *testing.T) {
 }
 
 func TestAChangeInGPUCodeAloneIsNoticed(t *testing.T) {
-	hipcc := testenv.Tool(t, "hipcc")
+	hipcc := testenv.LabTool(t, "hipcc")
 	compile := func(flags ...string) Build {
 		dir := testenv.Files(t, t.TempDir(), map[string]string{"k.cu": "int host = HOST;\n__attribute__((device)) int gpu = GPU;\n"})
 		args := slices.Concat(flags, strings.Fields("-nogpuinc -nogpulib -cuid=k --offload-arch=gfx1151 -c k.cu -o k.cu.o"))
@@ -84,6 +84,7 @@ func TestAChangeInGPUCodeAloneIsNoticed(t *testing.T) {
 }
 
 func TestPeakMemoryLeavesOutTheCommandsChildren(t *testing.T) {
+	testenv.Slow(t)
 	python := testenv.Tool(t, "python3")
 	const hold = "import time; data = b'x' * 200_000_000; time.sleep(0.5)"
 	own, err := peakMemory(t.Context(), run.Command(python, "-c", hold))

@@ -12,7 +12,6 @@ import (
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/run"
-	"model-paddle/magefiles/internal/standin"
 	"model-paddle/magefiles/internal/testenv"
 	"model-paddle/magefiles/internal/ui"
 )
@@ -21,7 +20,7 @@ import (
 const topK = "paddle/phi/CMakeFiles/phi_gpu.dir/kernels/gpu/phi_gpu_generated_top_k_kernel.cu.o"
 
 func TestPrecompiledHeadersLeaveTheStandInsGPUCodeAsItIs(t *testing.T) {
-	testenv.Tool(t, "hipcc")
+	testenv.LabTool(t, "hipcc")
 	ctx := t.Context()
 	must := func(err error) {
 		t.Helper()
@@ -37,7 +36,7 @@ func TestPrecompiledHeadersLeaveTheStandInsGPUCodeAsItIs(t *testing.T) {
 	must(err)
 	must(b.open(ctx))
 	must(cache.Claim(filepath.Join(b.dir, "standin")))
-	for _, name := range []string{standin.PaddleInclude, standin.Eigen} {
+	for _, name := range []string{"paddle-include", "eigen"} {
 		must(os.Symlink(testenv.Fixture(t, name), filepath.Join(b.dir, "standin", name)))
 	}
 	w, err := b.tree(ctx, firstFolder, b.python.Executable)

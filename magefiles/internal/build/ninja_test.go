@@ -11,6 +11,7 @@ import (
 	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/testenv"
 	"model-paddle/magefiles/internal/ui"
+	"model-paddle/magefiles/internal/version"
 )
 
 // project runs real Ninja on edges whose commands are given in the variable c.
@@ -87,9 +88,14 @@ func TestNamesASlowStep(t *testing.T) {
 	if err := p.Ninja(ctx, "all", "big.cu.o"); err != nil || !strings.Contains(out.String(), "s: big.cu\n") || p.PeakMemory == 0 {
 		t.Errorf("%v, peak %d:\n%s", err, p.PeakMemory, out)
 	}
-	if slowest := p.Slowest(start, 3); len(slowest) != 1 || slowest[0].Name != "big.cu" || slowest[0].Took < time.Second {
-		t.Errorf("slowest: %v", slowest)
-	}
+	t.Run("from Ninja's log", func(t *testing.T) {
+		if have, _ := run.Command("ninja", "--version").Output(ctx); version.Compare(have, "1.13") < 0 {
+			t.Skipf("SKIPPED: Ninja %s cannot read the log of Ninja 1.13, which builds use", have)
+		}
+		if slowest := p.Slowest(start, 3); len(slowest) != 1 || slowest[0].Name != "big.cu" || slowest[0].Took < time.Second {
+			t.Errorf("slowest: %v", slowest)
+		}
+	})
 	for command, want := range map[string]string{
 		"/bin/sh -c clang++ -shared -o paddle/libpaddle.so a.o":                                     "libpaddle.so",
 		"/bin/sh -c cd /b && cmake -P /b/src/extern_onednn-stamp/extern_onednn-build-Release.cmake": "extern_onednn-build",

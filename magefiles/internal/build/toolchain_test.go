@@ -1,7 +1,6 @@
 package build_test
 
 import (
-	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"model-paddle/magefiles/internal/build"
 	"model-paddle/magefiles/internal/rocm"
+	"model-paddle/magefiles/internal/rocm/rocmtest"
 	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/testenv"
@@ -35,10 +35,7 @@ func TestToolchainKeepsAMDsLayoutOnTheReferencePath(t *testing.T) {
 
 // Like warp-ctc, this project gets no argument. A program, unlike a library, is linked through FindHIP's helper.
 func TestToolchainEnvironmentAloneLinksAHIPProgram(t *testing.T) {
-	install, err := rocm.Find(t.Context(), os.Getenv("ROCM_PATH"), "7.2.0")
-	if err != nil {
-		testenv.Missing(t, "ROCm")
-	}
+	install := rocmtest.Real(t)
 	dir := testenv.Files(t, t.TempDir(), map[string]string{
 		"CMakeLists.txt": `cmake_minimum_required(VERSION 3.10)
 project(nested CXX)

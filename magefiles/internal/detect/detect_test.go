@@ -189,6 +189,7 @@ func TestOutput(t *testing.T) {
 
 // If a limit were lost, these programs would outlast the test's own.
 func TestHangsAreCutShort(t *testing.T) {
+	testenv.Slow(t)
 	s := newSynthetic(t, rocmtest.AMD)
 	hang := "exec " + testenv.Tool(t, "sleep") + " 3600"
 	s.wsl("echo Name: gfx1151; " + hang)
@@ -201,10 +202,10 @@ func TestHangsAreCutShort(t *testing.T) {
 }
 
 func TestRealROCm(t *testing.T) {
-	testenv.Tool(t, "hipcc")
+	testenv.LabTool(t, "hipcc")
 	r := Run(t.Context(), config.Settings{
 		ROCmVersion: "7.2.0", Targets: []string{"gfx1151", "gfx1199"}, Chosen: map[string]string{targetsKey: "local.env:1"},
-		Python: testenv.Tool(t, "python3.12"), Cache: filepath.Join(t.TempDir(), "cache"),
+		Python: testenv.LabTool(t, "python3.12"), Cache: filepath.Join(t.TempDir(), "cache"),
 	}, Needs{Wait: 5 * time.Minute})
 	passed := map[string]bool{}
 	for _, check := range r.Checks {

@@ -16,7 +16,7 @@ import (
 )
 
 func TestASystemPythonIsNeverTheDestination(t *testing.T) {
-	system := testenv.Tool(t, "python3.12")
+	system := testenv.LabTool(t, "python3.12")
 	u := newUser(t)
 	here, _ := os.Getwd()
 	mine := filepath.Join(os.Getenv("HOME"), "my venv")
@@ -60,7 +60,7 @@ func TestASystemPythonIsNeverTheDestination(t *testing.T) {
 
 // One story, since each venv and each run of pip costs seconds.
 func TestPipReplacesAnotherPaddleAndVerifyRuns(t *testing.T) {
-	testenv.Tool(t, "python3.12")
+	testenv.LabTool(t, "python3.12")
 	u := newUser(t)
 	offer := func(w wheeltest.Wheel) string {
 		path, err := w.Write(os.Getenv("PIP_FIND_LINKS"))

@@ -19,7 +19,7 @@ type worker struct {
 
 func startWorker(t *testing.T, compiler string) worker {
 	t.Helper()
-	testenv.Tool(t, "distccd")
+	testenv.LabTool(t, "distccd")
 	host, stop, err := loopback.Distccd(t.Context(), compiler, 3)
 	if err != nil {
 		t.Fatal(err)
@@ -114,7 +114,7 @@ func TestFallbacksKeepToThisMachinesJobs(t *testing.T) {
 }
 
 func TestAMistypedHostListIsNamed(t *testing.T) {
-	testenv.Tool(t, "distcc")
+	testenv.LabTool(t, "distcc")
 	w := newTree(t, "")
 	if notes := w.useHosts("127.0.0.1:port"); !strings.Contains(notes, "Correct it in") || w.Setup.Jobs != 2 {
 		t.Errorf("notes: %s", notes)

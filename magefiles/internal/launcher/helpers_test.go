@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"model-paddle/magefiles/internal/config"
-	"model-paddle/magefiles/internal/rocm"
+	"model-paddle/magefiles/internal/rocm/rocmtest"
 	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/testenv"
 )
@@ -45,11 +45,8 @@ type tree struct {
 // newTree uses the ccache in cacheDir. With "", ccache is switched off.
 func newTree(t *testing.T, cacheDir string, changes ...func(*Options)) *tree {
 	t.Helper()
-	testenv.Tool(t, "ccache")
-	install, err := rocm.Find(t.Context(), "", "")
-	if err != nil {
-		testenv.Missing(t, "ROCm")
-	}
+	testenv.LabTool(t, "ccache")
+	install := rocmtest.Real(t)
 	work := t.TempDir()
 	env := run.Env{
 		"PATH": os.Getenv("PATH"), "HOME": t.TempDir(), "HIP_CLANG_PATH": install.ClangDir, "CCACHE_DIR": cacheDir,

@@ -36,6 +36,7 @@ func (p *project) killAt(fatalRun int) bool {
 }
 
 func TestApplySurvivesSIGKILL(t *testing.T) {
+	testenv.Slow(t)
 	if root := os.Getenv("VICTIM_ROOT"); root != "" {
 		victim := project{T: t, root: root, tree: filepath.Join(root, "Paddle"), base: os.Getenv("VICTIM_BASE")}
 		victim.apply(with(instinct(), "extra"))

@@ -64,6 +64,7 @@ func atEveryRequest(t *testing.T, b bundle, try func(t *testing.T, server *githu
 }
 
 func TestOneFaultAnywhereIsOvercome(t *testing.T) {
+	testenv.Slow(t)
 	b := newMaintainer(t).bundle()
 	atEveryRequest(t, b, func(t *testing.T, server *githubtest.Server, at int, fault githubtest.Fault) {
 		server.Inject = func(n int, _ githubtest.Request) githubtest.Fault {
@@ -82,6 +83,7 @@ func TestOneFaultAnywhereIsOvercome(t *testing.T) {
 }
 
 func TestRerunAfterDeathAnywhereSendsOnlyWhatIsMissing(t *testing.T) {
+	testenv.Slow(t)
 	b := newMaintainer(t).bundle()
 	atEveryRequest(t, b, func(t *testing.T, server *githubtest.Server, at int, fault githubtest.Fault) {
 		// The run gets nothing through after the fault, which is all that the server sees of a killed one.
@@ -123,7 +125,7 @@ func TestGhDownloadsItAndSha256sumAgrees(t *testing.T) {
 	env := run.Env{"PATH": run.Environ()["PATH"]}.With(m.server.Env(githubtest.Token, t.TempDir())...)
 	download := []string{"release", "download", tag, "--repo", githubtest.Repo().String()}
 	m.notesSay("gh " + strings.Join(download, " "))
-	m.must(run.Cmd{Name: testenv.Tool(t, "gh"), Args: download, Dir: dir, Env: env}.Run(t.Context()))
+	m.must(run.Cmd{Name: testenv.LabTool(t, "gh"), Args: download, Dir: dir, Env: env}.Run(t.Context()))
 	out, err := run.Cmd{Name: testenv.Tool(t, "sha256sum"), Args: []string{"--strict", "-c", sumsFile}, Dir: dir, Env: env.With("LC_ALL", "C")}.Output(t.Context())
 	if want := wheelName + ": OK\nverify-output.json: OK\nrelease-manifest.json: OK\npatches.tar.gz: OK"; err != nil || out != want {
 		t.Fatalf("%v\n%s", err, out)

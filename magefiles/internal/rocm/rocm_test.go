@@ -91,7 +91,7 @@ func TestSearch(t *testing.T) {
 }
 
 func TestRealInstall(t *testing.T) {
-	testenv.Tool(t, "hipcc")
+	testenv.LabTool(t, "hipcc")
 	in, err := rocm.Find(t.Context(), "", "7.2.0")
 	if err != nil || version.MajorMinor(in.Version) != version.MajorMinor(in.HIPVersion) || in.HIPCMakeDir == "" {
 		t.Fatalf("%+v, %v", in, err)

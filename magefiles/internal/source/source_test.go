@@ -97,6 +97,7 @@ func (u *upstream) mustGet(t *testing.T) {
 }
 
 func TestFetchesOnceWithRetries(t *testing.T) {
+	testenv.Slow(t)
 	u := newUpstream(t)
 	u.failing.Store(2)
 	u.mustGet(t)
@@ -129,6 +130,7 @@ func TestHonoursGitsMirrorSetting(t *testing.T) {
 }
 
 func TestMendsWhatAnInterruptionLeaves(t *testing.T) {
+	testenv.Slow(t)
 	u := newUpstream(t)
 	testenv.Files(t, u.tree+".partial", map[string]string{".git/index.lock": ""})
 	u.mustGet(t)

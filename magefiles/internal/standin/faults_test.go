@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"model-paddle/magefiles/internal/patch"
+	"model-paddle/magefiles/internal/rocm/rocmtest"
 	"model-paddle/magefiles/internal/testenv"
 )
 
@@ -47,7 +48,7 @@ func TestEveryRequiredGroupHasAFault(t *testing.T) {
 // One build serves all of these. Its waves have 64 lanes, since only then is an array in top-k empty.
 func TestRecipe(t *testing.T) {
 	const target = "gfx942:sramecc+:xnack-"
-	w := clone(t, assemble(t, withHeaders(t, "cache")), hostROCm(t), target)
+	w := clone(t, assemble(t, withHeaders(t, "cache")), rocmtest.Real(t), target)
 	must(w.configure(t))(t)
 	must(w.ninja(t, "op_map_codegen", "paddle_copy"))(t)
 

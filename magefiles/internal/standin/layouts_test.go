@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"model-paddle/magefiles/internal/rocm"
+	"model-paddle/magefiles/internal/rocm/rocmtest"
 	"model-paddle/magefiles/internal/testenv"
 )
 
@@ -40,7 +41,7 @@ func relinked(t *testing.T, from rocm.Install, layout rocm.Layout) rocm.Install 
 
 // TestRecipe covers the host's own layout. In AMD's there is no toolchain file, so the recipe alone must find HIP.
 func TestOtherLayoutsReachTheNestedProjects(t *testing.T) {
-	host, repo := hostROCm(t), assemble(t, withHeaders(t, "cache"))
+	host, repo := rocmtest.Real(t), assemble(t, withHeaders(t, "cache"))
 	for _, layout := range []rocm.Layout{rocm.AMD, rocm.TheRock} {
 		t.Run(string(layout), func(t *testing.T) {
 			w := clone(t, repo, relinked(t, host, layout), "gfx1100", "gfx1151")

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"model-paddle/magefiles/internal/git"
+	"model-paddle/magefiles/internal/rocm/rocmtest"
 	"model-paddle/magefiles/internal/standin"
 	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/testenv"
@@ -68,12 +69,13 @@ func TestExtraFilesMakeAnotherStandIn(t *testing.T) {
 	if plain.URL == more.URL || plain.Commit == more.Commit {
 		t.Fatalf("both are %v", more)
 	}
-	w := clone(t, more, hostROCm(t), "gfx1151")
+	w := clone(t, more, rocmtest.Real(t), "gfx1151")
 	must(w.configure(t))(t)
 	w.object(t, filepath.Base(name))
 }
 
 func TestDownload(t *testing.T) {
+	testenv.Slow(t)
 	// Not the Python that the wheel is for, wherever the system has another.
 	python, dir, quiet := testenv.Tool(t, "python3"), t.TempDir(), &ui.Printer{W: io.Discard}
 	const wheel = "paddlepaddle-3.3.1-cp312-cp312-manylinux1_x86_64.whl"

@@ -57,7 +57,7 @@ func link(t *testing.T, target string, path ...string) {
 func withHeaders(t *testing.T, name string) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), name)
-	for _, fixture := range []string{standin.PaddleInclude, standin.Eigen} {
+	for _, fixture := range []string{"paddle-include", "eigen"} {
 		link(t, testenv.Fixture(t, fixture), dir, fixture)
 	}
 	return dir
@@ -66,15 +66,6 @@ func withHeaders(t *testing.T, name string) string {
 func assemble(t *testing.T, dir string, extra ...map[string]string) standin.Repo {
 	t.Helper()
 	return must(standin.Assemble(t.Context(), testenv.Root(), dir, "no-python", &ui.Printer{W: io.Discard}, extra...))(t)
-}
-
-func hostROCm(t *testing.T) rocm.Install {
-	t.Helper()
-	install, err := rocm.Find(t.Context(), os.Getenv("ROCM_PATH"), "7.2.0")
-	if err != nil {
-		testenv.Missing(t, "ROCm")
-	}
-	return install
 }
 
 func recipe(t *testing.T) *patch.Recipe {

@@ -21,7 +21,22 @@ func Missing(t testing.TB, what string) {
 	t.Skipf("SKIPPED: %s is missing. `go tool mage test` installs it", what)
 }
 
-// Tool is the path of a program that the test needs.
+// Slow keeps a test out of the quick tier, which is `go test -short`.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("not in the quick tier")
+	}
+}
+
+// LabTool is the path of a program that the Debian root has and a developer's machine may lack.
+func LabTool(t testing.TB, name string) string {
+	t.Helper()
+	Slow(t)
+	return Tool(t, name)
+}
+
+// Tool is the path of an everyday program that the test needs, such as git or Ninja.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
@@ -47,9 +62,11 @@ func Shared(t testing.TB, name string) string {
 	return path
 }
 
-// Fixture is a path among the downloads that `mage test` makes once. checks.Install lists the names.
+// Fixture is a path among the downloads that `mage test` makes once. checks.Suite lists the names, and
+// installs those that it finds in quotes in a package's tests.
 func Fixture(t testing.TB, name string) string {
 	t.Helper()
+	Slow(t)
 	dir := os.Getenv("MODEL_PADDLE_FIXTURES")
 	if dir == "" || !store.Exists(filepath.Join(dir, name)) {
 		Missing(t, "the fixture "+name)

@@ -25,7 +25,7 @@ func builtFor(target string, change ...func(*wheeltest.Library)) wheeltest.Libra
 // in which gpu:0 is the given target, or there is no GPU.
 func withHIP(t *testing.T, settings config.Settings, target string) config.Settings {
 	t.Helper()
-	hipcc := testenv.Tool(t, "hipcc")
+	hipcc := testenv.LabTool(t, "hipcc")
 	lib := testenv.Files(t, filepath.Join(settings.ROCmPath, "lib"), map[string]string{"hip.c": fmt.Sprintf(`
 #include <string.h>
 #include <hip/hip_runtime_api.h>

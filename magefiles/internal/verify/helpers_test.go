@@ -42,7 +42,7 @@ func onHost(t *testing.T, gpus ...string) config.Settings {
 			kfdVersions[target], (i+1)<<8)
 	}
 	return config.Settings{
-		Cache: filepath.Join(t.TempDir(), "a caché"), Python: testenv.Tool(t, "python3.12"),
+		Cache: filepath.Join(t.TempDir(), "a caché"), Python: testenv.LabTool(t, "python3.12"),
 		SysRoot:  testenv.Files(t, t.TempDir(), files),
 		ROCmPath: testenv.Files(t, t.TempDir(), map[string]string{".info/version": "7.2.0\n"}),
 	}
@@ -52,7 +52,7 @@ func onHost(t *testing.T, gpus ...string) config.Settings {
 func newVenv(t *testing.T) (string, string) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "my venv")
-	must(t, run.Command(testenv.Tool(t, "python3.12"), "-m", "venv", "--without-pip", dir).Run(t.Context()))
+	must(t, run.Command(testenv.LabTool(t, "python3.12"), "-m", "venv", "--without-pip", dir).Run(t.Context()))
 	return dir, sitePackages(dir)
 }
 

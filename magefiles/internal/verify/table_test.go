@@ -109,6 +109,7 @@ func TestClaimedBF16MayNotBeAbsent(t *testing.T) {
 }
 
 func TestAGPUThatHangsOnEverythingIsGivenUp(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	dir := testenv.Files(t, t.TempDir(), map[string]string{"python": `#!/bin/sh
 cat >>"$0.requests"

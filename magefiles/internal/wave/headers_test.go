@@ -9,6 +9,7 @@ import (
 
 	"model-paddle/magefiles/internal/patch"
 	"model-paddle/magefiles/internal/rocm"
+	"model-paddle/magefiles/internal/rocm/rocmtest"
 	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/testenv"
@@ -84,10 +85,7 @@ func copyHeaders(t *testing.T) headers {
 // compilableHeaders also finds the ROCm to compile them with.
 func compilableHeaders(t *testing.T) headers {
 	t.Helper()
-	install, err := rocm.Find(t.Context(), "", "7.2.0")
-	if err != nil || install.CXX == "" {
-		testenv.Missing(t, "ROCm")
-	}
+	install := rocmtest.Real(t)
 	h := copyHeaders(t)
 	h.rocm = install
 	return h

@@ -18,6 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"model-paddle/magefiles/internal/rocm"
+	"model-paddle/magefiles/internal/rocm/rocmtest"
 	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/testenv"
 	"model-paddle/magefiles/internal/version"
@@ -131,15 +132,6 @@ func FuzzArchive(f *testing.F) {
 	})
 }
 
-func findROCm(t *testing.T) rocm.Install {
-	t.Helper()
-	install, err := rocm.Find(t.Context(), "", "")
-	if err != nil {
-		testenv.Missing(t, "ROCm")
-	}
-	return install
-}
-
 func output(t *testing.T, dir, name string, args ...string) string {
 	t.Helper()
 	return must(run.Cmd{Name: name, Args: args, Dir: dir}.Output(t.Context()))
@@ -200,7 +192,7 @@ func sameAsLLVM(t *testing.T, install rocm.Install, got wheel.Library, path stri
 }
 
 func TestROCmsOwnLibraries(t *testing.T) {
-	install := findROCm(t)
+	install := rocmtest.Real(t)
 	for _, name := range []string{"librocrand.so", "librccl.so", "librocsparse.so"} {
 		t.Run(name, func(t *testing.T) {
 			at := slices.IndexFunc(install.LibDirs, func(dir string) bool { _, err := os.Stat(filepath.Join(dir, name)); return err == nil })
@@ -219,7 +211,7 @@ func TestROCmsOwnLibraries(t *testing.T) {
 
 // The wave size is read from the code, not guessed from the target.
 func TestRealCompilerOutput(t *testing.T) {
-	install := findROCm(t)
+	install := rocmtest.Real(t)
 	// These declarations stand in for HIP's headers, which take seconds to parse.
 	dir := testenv.Files(t, t.TempDir(), files{"k.hip": `struct dim3 { unsigned x, y, z; };
 		extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);

@@ -1,8 +1,9 @@
-// Package rocmtest lays out synthetic ROCm installs: empty files with the names and places of the real ones.
+// Package rocmtest gives tests a ROCm: the real one, or empty files with its names and places.
 package rocmtest
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"strings"
 	"testing"
@@ -18,6 +19,17 @@ const (
 	Fedora  = "fedora"
 	Debian  = "debian"
 )
+
+// Real is this machine's ROCm, for a test that compiles with it.
+func Real(t testing.TB) rocm.Install {
+	t.Helper()
+	testenv.Slow(t)
+	install, err := rocm.Find(t.Context(), os.Getenv("ROCM_PATH"), "7.2.0")
+	if err != nil || install.CXX == "" {
+		testenv.Missing(t, "ROCm")
+	}
+	return install
+}
 
 // Write makes a whole install in root, with rocBLAS kernels for gfx1151 and gfx942, and returns root.
 // Its compilers succeed without doing anything.
