@@ -18,6 +18,8 @@ import (
 type Facts struct {
 	Paddle, ROCm          string // a tag or a version; anything else, such as a branch, meets every condition
 	Targets, Enable, Skip []string
+	// Partial says that the tree holds only some of Paddle's files, as the stand-in does.
+	Partial bool
 }
 
 const (

@@ -10,6 +10,7 @@ const (
 
 // Recipe is the content of patches/, in the order of its series.
 type Recipe struct {
+	Paddle Paddle
 	Groups []Group
 }
 
@@ -30,6 +31,9 @@ type Group struct {
 	Adds          []Add             `toml:"add"`
 	Edits         []Edit            `toml:"edit"`
 	Blobs         map[string]string `toml:"blobs"`
+
+	// FallbackFor is a third party's Ninja target. A build switches this opt-in group on when that target fails.
+	FallbackFor string `toml:"fallback_for" json:"-"`
 }
 
 // When limits a group to some builds. A zero field sets no limit.

@@ -22,6 +22,9 @@ func Load(dir string) (*Recipe, error) {
 		return nil, fmt.Errorf("cannot read the recipe: %w. Run this from model-paddle's top folder", err)
 	}
 	recipe := &Recipe{}
+	if recipe.Paddle, err = loadPaddle(dir); err != nil {
+		return nil, err
+	}
 	for i, line := range strings.Split(text, "\n") {
 		entry, _, _ := strings.Cut(line, "#")
 		if entry = strings.TrimSpace(entry); entry == "" {

@@ -38,7 +38,10 @@ func (p prepared) warned() bool {
 
 func (j *job) facts() patch.Facts {
 	s := j.Settings
-	return patch.Facts{Paddle: j.prepared.Version, ROCm: j.rocm.Version, Targets: s.Targets, Enable: s.PatchesEnable, Skip: s.PatchesSkip}
+	return patch.Facts{
+		Paddle: j.prepared.Version, ROCm: j.rocm.Version, Targets: s.Targets, Enable: s.PatchesEnable, Skip: s.PatchesSkip,
+		Partial: j.Rehearsal,
+	}
 }
 
 func (j *job) mirrors() source.Mirrors {

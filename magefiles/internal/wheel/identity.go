@@ -22,6 +22,8 @@ type Identity struct {
 
 	RecipeHash string  `json:"recipe_hash"`
 	Groups     []Group `json:"groups"`
+	// Fallbacks names the groups that the tool switched on by itself, after a third party failed to build.
+	Fallbacks []string `json:"fallbacks,omitempty"`
 	// LocalEdits says that the tree held edits or commits that are not in the recipe.
 	LocalEdits         bool `json:"local_edits"`
 	PrecompiledHeaders bool `json:"precompiled_headers"`
