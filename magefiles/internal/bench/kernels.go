@@ -84,6 +84,7 @@ if(BENCH_STEPS)
   endforeach()
   add_custom_target(bench_steps DEPENDS ${steps})
   add_dependencies(third_party bench_steps)
+  add_dependencies(phi_core bench_steps)
 endif()
 `
 

@@ -24,7 +24,7 @@ func publishAll(ctx context.Context, tree files, dir, tag string) error {
 	submodules := map[string]string{"third_party/openvino": strings.Repeat("1", 40)}
 	const entry = "[submodule \"third_party/%[1]s\"]\n\tpath = third_party/%[1]s\n\turl = " + remote + "%[1]s.git\n\tignore = dirty\n"
 	tree[".gitmodules"] = fmt.Sprintf(entry, "openvino")
-	for _, name := range []string{"eigen3", "glog", "onednn", "warpctc", "warprnnt"} {
+	for _, name := range []string{"eigen3", "glog", "gloo", "onednn", "rocksdb", "warpctc", "warprnnt", "xxhash", "yaml-cpp"} {
 		commit, err := tree.take("third_party/"+name).publish(ctx, filepath.Join(dir, name+".git"), "main", "v1", nil)
 		if err != nil {
 			return err

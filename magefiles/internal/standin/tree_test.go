@@ -84,6 +84,8 @@ func clone(t *testing.T, repo standin.Repo, install rocm.Install, targets ...str
 	}
 	link(t, testenv.Fixture(t, "paddle-venv"), w.Venv()) // for its setuptools
 	env := git.Env(run.Environ()).With("PADDLE_VERSION", "3.3.1").Prepend("LD_LIBRARY_PATH", install.LibDirs...)
+	// What the launcher adds for libstdc++ 15 and later.
+	env = env.With("CXXFLAGS", "-include cstdint", "HIPCC_COMPILE_FLAGS_APPEND", "-include cstdint")
 	for key, value := range repo.Env {
 		env[key] = value
 	}

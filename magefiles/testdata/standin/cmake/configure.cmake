@@ -1,5 +1,5 @@
 add_definitions(-DPADDLE_WITH_HIP -DEIGEN_USE_GPU -DEIGEN_USE_HIP -DPADDLE_USE_OPENBLAS)
-include_directories(${PADDLE_SOURCE_DIR})
+include_directories(${PADDLE_SOURCE_DIR} ${PADDLE_BINARY_DIR})
 
 string(APPEND CMAKE_CXX_FLAGS " -std=c++17 -fPIC -w")
 if(WITH_AVX)

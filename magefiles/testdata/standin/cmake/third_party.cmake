@@ -18,15 +18,21 @@ if(NOT WITH_SETUP_INSTALL)
   endif()
 endif()
 
-foreach(name eigen glog onednn cblas warpctc warprnnt python)
+foreach(name eigen glog xxhash yaml onednn cblas warpctc warprnnt python gloo)
   include(external/${name})
 endforeach()
-set(third_party_deps extern_eigen3 extern_glog extern_onednn extern_cblas extern_warpctc extern_warprnnt)
+set(phi_third_parties extern_eigen3 extern_glog extern_xxhash extern_yaml extern_onednn extern_cblas extern_warpctc
+                      extern_warprnnt)
+if(WITH_DISTRIBUTE)
+  include(external/rocksdb)
+  list(APPEND phi_third_parties extern_gloo extern_rocksdb)
+endif()
 
 if(WITH_ROCM)
   include(external/flashattn)
-  list(APPEND third_party_deps extern_flashattn)
+  list(APPEND phi_third_parties extern_flashattn)
   set(WITH_FLASHATTN ON)
 endif()
 
-add_custom_target(third_party ALL DEPENDS ${third_party_deps})
+# gloo is here whether or not anything uses it.
+add_custom_target(third_party ALL DEPENDS ${phi_third_parties} extern_gloo)

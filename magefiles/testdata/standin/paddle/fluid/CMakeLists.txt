@@ -1,6 +1,6 @@
 # Linked after every kernel, which is when fault C6 shows. It runs with the library path that configure saw.
 add_executable(eager_generator eager/eager_generator.cc)
-target_link_libraries(eager_generator phi_base ${ROCM_HIPRTC_LIB})
+target_link_libraries(eager_generator phi_core ${ROCM_HIPRTC_LIB})
 add_dependencies(eager_generator phi)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/eager_op_function.h)
 add_custom_command(
@@ -10,7 +10,6 @@ add_custom_command(
   VERBATIM)
 
 add_library(paddle SHARED pybind/pybind.cc ${generated})
-target_include_directories(paddle PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(paddle phi)
 
 # Nothing else depends on this target, and the package cannot be imported without its output.

@@ -70,7 +70,7 @@ PyObject* Guarded(PyObject*, PyObject* args) {
 }
 
 PyMethodDef functions[] = {
-#include "eager_op_function.h"
+#include "paddle/fluid/eager_op_function.h"
     {}};
 PyModuleDef definition = {PyModuleDef_HEAD_INIT, "libpaddle", nullptr, -1, functions};
 

@@ -1,4 +1,5 @@
 // Fault C5: the field is now called type.
+#include "paddle/phi/api/include/generated_api.h"
 #include "paddle/phi/api/lib/standin.h"
 
 int standin::DeviceOf(void* data) {
@@ -7,5 +8,5 @@ int standin::DeviceOf(void* data) {
   if (status == hipSuccess && attr.memoryType == hipMemoryTypeDevice) {
     return attr.device;
   }
-  return -1;
+  return kNoDevice;
 }

@@ -1,0 +1,6 @@
+ExternalProject_Add(
+  extern_yaml ${EXTERNAL_PROJECT_LOG_ARGS}
+  SOURCE_DIR ${PADDLE_SOURCE_DIR}/third_party/yaml-cpp
+  PREFIX ${THIRD_PARTY_PATH}/yaml-cpp
+  CMAKE_ARGS ${EXTERNAL_COMPILER_ARGS}
+  INSTALL_COMMAND "")
