@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -22,8 +21,17 @@ const (
 __attribute__((global)) void fill(int *out) { *out = 1; }
 int main() { fill<<<1, 1>>>(nullptr); return hipDeviceSynchronize() != hipSuccess; }
 `
-	hipSource       = "#include <hip/hip_runtime.h>\n"
-	libstdcxxSource = "#include <new>\nint main() { delete new int; }\n"
+	// From libstdc++ 14 on, these two assert through a host function, which an older clang refuses in GPU code.
+	hipSource = `#include <hip/hip_runtime.h>
+#include <algorithm>
+#include <array>
+#include <cstdint>
+__global__ void limit(std::uint8_t *out, int at) {
+  std::array<int, 2> bounds{0, 255};
+  *out = std::clamp(at, bounds[0], bounds[at & 1]);
+}
+`
+	libstdcxxSource = "#include <cstdint>\n#include <new>\nint main() { delete new std::uint8_t; }\n"
 	openMPSource    = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n"
 )
 
@@ -37,7 +45,7 @@ func (in inspector) compiles(ctx context.Context) []Check {
 	var group sync.WaitGroup
 	for i, target := range targets {
 		group.Go(func() {
-			err := in.compile(ctx, in.install.Hipcc, "probe.hip", kernelSource, "-nogpuinc", "--offload-arch="+target)
+			err := in.compile(ctx, in.install.Hipcc, "probe.hip", kernelSource, "-nogpuinc", "-O0", "--offload-arch="+target)
 			checks[i] = judge("HIP compile "+target, "compiled and linked", err, hipPackage(in.install))
 			if err != nil && strings.Contains(err.Error(), target) {
 				checks[i].lacks = nil
@@ -58,11 +66,12 @@ func (in inspector) headers(ctx context.Context) []Check {
 	var group sync.WaitGroup
 	group.Go(func() { cxx = in.compile(ctx, in.install.CXX, "probe.cc", libstdcxxSource) })
 	group.Go(func() { openMP = in.compile(ctx, in.install.CXX, "probe.cc", openMPSource, "-fopenmp") })
-	// The host pass needs no particular target, but without one hipcc would ask the GPU.
-	hip = in.compile(ctx, in.install.Hipcc, "probe.hip", hipSource, "--offload-arch=gfx1100", "--cuda-host-only", "-fsyntax-only", "-c")
+	// Any target will do, but without one hipcc would ask the GPU. Unoptimised, libstdc++ asserts more than in a build.
+	hip = in.compile(ctx, in.install.Hipcc, "probe.hip", hipSource,
+		"--offload-arch=gfx1100", "--cuda-device-only", "-std=c++17", "-O2", "-fsyntax-only", "-c")
 	group.Wait()
 
-	checks := []Check{judge("libstdc++ headers", "found by ROCm's clang", cxx, in.libstdcxxPackage())}
+	checks := []Check{in.judgeLibstdcxx(cxx, hip)}
 	if checks[0].Critical {
 		return checks // the others fail for the same reason
 	}
@@ -72,16 +81,6 @@ func (in inspector) headers(ctx context.Context) []Check {
 			requirement{"OpenMP for ROCm's clang", "openmp-extras-dev", "openmp-extras-devel", "openmp", "openmp-extras-devel"},
 			requirement{apt: "libomp-" + llvm + "-dev", dnf: "rocm-omp-devel", zypper: "libomp-devel"}, "amdrocm-core-sdk")),
 		judge("HIP headers", "parsed", hip, hipPackage(in.install)))
-}
-
-// libstdcxxPackage names the newest GCC's, which is the one that clang selects even when it has no C++ headers.
-func (in inspector) libstdcxxPackage() requirement {
-	need := requirement{"g++ and libstdc++'s headers", "g++", "gcc-c++", "gcc", "gcc-c++"}
-	if dirs, _ := filepath.Glob(filepath.Join(in.top, "usr/lib/gcc/*-linux-gnu/[0-9]*")); len(dirs) > 0 {
-		newest := slices.MaxFunc(dirs, func(a, b string) int { return version.Compare(filepath.Base(a), filepath.Base(b)) })
-		need.apt = fmt.Sprintf("g++ libstdc++-%d-dev", version.Major(filepath.Base(newest)))
-	}
-	return need
 }
 
 // compile builds one file in a scratch folder, in the build's environment.
@@ -95,7 +94,8 @@ func (in inspector) compile(ctx context.Context, compiler, file, source string, 
 		return err
 	}
 	env := host.Host{}.RuntimeEnv(in.env, in.install, nil).With("TMPDIR", dir)
-	return run.Cmd{Name: compiler, Args: append(flags, "-O0", file, "-o", "probe"), Dir: dir, Env: env}.Run(ctx)
+	args := append(flags, file, "-o", "probe")
+	return run.Cmd{Name: compiler, Args: args, Dir: dir, Env: env}.Run(ctx)
 }
 
 func judge(name, success string, err error, what requirement) Check {

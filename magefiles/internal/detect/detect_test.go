@@ -3,6 +3,7 @@ package detect
 import (
 	"encoding/json"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,6 +13,8 @@ import (
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/rocm"
 	"model-paddle/magefiles/internal/rocm/rocmtest"
+	"model-paddle/magefiles/internal/run"
+	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/testenv"
 	"model-paddle/magefiles/internal/ui"
 )
@@ -55,6 +58,11 @@ func TestEachFaultOnASyntheticHost(t *testing.T) {
 			s.write("usr/lib/gcc/x86_64-linux-gnu/9/crtbegin.o", "")
 			s.write("usr/lib/gcc/x86_64-linux-gnu/12/crtbegin.o", "")
 		}, Critical, "libstdc++ headers", "'new' file not found\nsudo apt install g++ libstdc++-12-dev"},
+		"no libstdc++, for an older clang": {func(s *synthetic) {
+			s.write(clang, "#!/bin/sh\necho \"fatal error: 'new' file not found\" >&2; exit 1")
+			s.write("usr/lib/gcc/x86_64-linux-gnu/14/crtbegin.o", "")
+			s.write("rocm/.info/version", "7.1.1")
+		}, Critical, "ROCm, libstdc++ headers", "sudo apt install libstdc++-13-dev\nThen select them: export CCC_OVERRIDE_OPTIONS="},
 		"no OpenMP":    {func(s *synthetic) { s.write(clang, "#!/bin/sh\n[ $1 != -fopenmp ]") }, Critical, "OpenMP", "openmp-extras-dev"},
 		"no Python":    {func(s *synthetic) { s.remove("bin/python3.12") }, Critical, "Python", "sudo apt install python3.12 python3.12-dev python3.12-venv"},
 		"old Python":   {func(s *synthetic) { s.python("3.8.10", true) }, Critical, "Python", "too old"},
@@ -217,6 +225,32 @@ func TestRealROCm(t *testing.T) {
 	for _, name := range []string{"HIP compile gfx1151", "HIP headers", "OpenMP", "rocBLAS kernels gfx1151", "rocSOLVER", "libpython"} {
 		if !passed[name] {
 			t.Errorf("%s did not pass", name)
+		}
+	}
+}
+
+// ROCm 7.2's clang has a wrapper for libstdc++'s c++config.h. With the real header ahead of it, it fails as older ones do.
+func TestALibstdcxxThatGPUCodeCannotUseIsCriticalAndTheAdviceWorks(t *testing.T) {
+	in := inspector{env: run.Environ(), top: "/", install: rocmtest.Real(t)}
+	configs, _ := filepath.Glob("/usr/include/*/c++/1[4-9]")
+	if len(configs) == 0 || !store.Exists("/usr/include/c++/13") {
+		t.Skip("SKIPPED: this needs libstdc++ 13 and a later one, as in the Debian root")
+	}
+	unwrap := func(dir string) {
+		config := map[string]string{"bits/c++config.h": testenv.Read(t, dir, "bits/c++config.h")}
+		in.env["HIPCC_COMPILE_FLAGS_APPEND"] = "-I" + testenv.Files(t, t.TempDir(), config)
+	}
+	unwrap(configs[len(configs)-1])
+	check := in.headers(t.Context())[0]
+	advice := regexp.MustCompile(`export (\w+)='(.*)'`).FindStringSubmatch(check.Fix)
+	if !check.Critical || advice == nil || check.lacks.apt != "libstdc++-13-dev" {
+		t.Fatalf("%+v", check)
+	}
+	unwrap(filepath.Join(filepath.Dir(configs[0]), "13"))
+	in.env[advice[1]] = advice[2]
+	for _, check := range in.headers(t.Context()) {
+		if !check.OK {
+			t.Errorf("after the advice: %+v", check)
 		}
 	}
 }

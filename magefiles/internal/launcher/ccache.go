@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,14 @@ type ccache struct {
 	Defaults   []string `json:"defaults"`    // variable, value pairs for settings that the user left alone
 	ExtraFiles string   `json:"extra_files"` // the user's extra_files_to_hash
 	Prefix     []string `json:"prefix"`      // the user's prefix_command
+}
+
+// sizeDefault is the one default that every call needs: a call with ccache's own limit would trim the cache to that.
+func (c *ccache) sizeDefault() []string {
+	if slices.Contains(c.Defaults, "CCACHE_MAXSIZE") {
+		return []string{"CCACHE_MAXSIZE", cacheSize}
+	}
+	return nil
 }
 
 // findCcache returns nil, and a note as an error, when the build must do without.

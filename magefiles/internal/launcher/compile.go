@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -46,8 +47,8 @@ func (p *plan) compile(ctx context.Context, argv []string, precompiled bool) err
 	// FindHIP points hipcc at the C++ compiler's folder, which EXTRA_CMAKE_ARGS can change.
 	clangDir := os.Getenv("HIP_CLANG_PATH")
 	otherClang := c.hip() && clangDir != "" && !p.ours(filepath.Join(clangDir, "clang++"))
-	if !ok || isConfigureCheck(c) || !p.ours(c.Compiler) || otherClang {
-		return p.passOn(argv, ok && !isConfigureCheck(c))
+	if !ok || isConfigureCheck(argv) || !p.ours(c.Compiler) || otherClang {
+		return p.passOn(argv)
 	}
 	// FindHIP's script runs `hipcc -M` and then `hipcc -c`. Listing the headers costs as much as many cache hits,
 	// and a compile lists them for nothing. So the first call compiles, and the second collects the object.
@@ -66,6 +67,10 @@ func (p *plan) compile(ctx context.Context, argv []string, precompiled bool) err
 		SchemaVersion: store.SchemaVersion, Dir: v.dir, Compiler: c.Compiler, Flags: v.relocateFlags(c.Flags),
 		Source: v.relocate(c.Source), Object: c.Object, HIP: c.hip(), Precompiled: precompiled,
 		Scratch: p.scratch(fmt.Sprint(os.Getpid())),
+	}
+	if isCXX(c.Source) && len(p.ForcedInclude) > 0 {
+		// Without the folder for other languages, whose path would keep ccache from hitting in another work tree.
+		j.Flags = append(j.Flags, "-include", forcedHeader)
 	}
 	j.Unit = store.Fingerprint(j.Source, v.relocate(filepath.Clean(c.Object)))[:16]
 	if c.Listing {
@@ -103,8 +108,8 @@ func (v *view) publishDepfile(j job, c command) error {
 }
 
 // isConfigureCheck recognises CMake's trial compiles, whose folders have random names and could never hit.
-func isConfigureCheck(c command) bool {
-	return strings.Contains(c.Object, "CMakeFiles/cmTC_")
+func isConfigureCheck(argv []string) bool {
+	return slices.ContainsFunc(argv, func(arg string) bool { return strings.Contains(arg, "CMakeFiles/cmTC_") })
 }
 
 // ours reports whether a compiler is the ROCm one that Install looked at, by whatever path.
@@ -119,14 +124,22 @@ func (p *plan) ours(compiler string) bool {
 	})
 }
 
-// passOn runs a compile that the launcher does not take apart. If it is an ordinary one by another compiler,
-// ccache can still serve it by its own rules.
-func (p *plan) passOn(argv []string, ordinary bool) error {
-	if ordinary || p.ours(argv[0]) {
-		argv = slices.Concat(argv, p.PrefixMaps)
+// gccLike matches the compilers that take GCC's options. hipcc is not one: it has ours from its environment.
+var gccLike = regexp.MustCompile(`(^|-)((amd)?clang(\+\+)?|g?cc|[gc]\+\+)(-[\d.]+)?$`)
+
+// passOn runs a compile that the launcher does not take apart: one by another compiler, or in a form that only
+// a Makefile writes. ccache can still serve it by its own rules.
+func (p *plan) passOn(argv []string) error {
+	if !gccLike.MatchString(filepath.Base(argv[0])) {
+		return replace(argv, run.Environ())
 	}
-	if ordinary && p.Ccache != nil && filepath.Base(argv[0]) != "hipcc" {
+	argv = slices.Concat(argv, p.PrefixMaps)
+	if slices.ContainsFunc(argv, isCXX) {
+		argv = append(argv, p.ForcedInclude...)
+	}
+	if p.Ccache != nil && slices.Contains(argv, "-c") && !isConfigureCheck(argv) {
 		argv = slices.Insert(argv, 0, p.Ccache.Path)
+		return replace(argv, run.Environ().With(p.Ccache.sizeDefault()...))
 	}
 	return replace(argv, run.Environ())
 }

@@ -50,6 +50,13 @@ func Install(ctx context.Context, o Options) (Setup, error) {
 		return Setup{}, fmt.Errorf("cannot install the compiler launcher: %w. Check the disk, then run the command again", err)
 	}
 	p.PrefixMaps = prefixMaps(o.ROCm.Root, p.WorkDir, p.RealWorkDir)
+	if err := p.planForcedInclude(ctx, o); err != nil {
+		return Setup{}, err
+	}
+	makefile, err := p.writeMakefile()
+	if err != nil {
+		return Setup{}, err
+	}
 
 	name := plainName
 	if o.Settings.PrecompiledHeaders {
@@ -60,16 +67,16 @@ func Install(ctx context.Context, o Options) (Setup, error) {
 		"-DCMAKE_C_COMPILER_LAUNCHER:STRING=", "-DCMAKE_CXX_COMPILER_LAUNCHER:STRING=",
 		"-DCMAKE_JOB_POOLS=link=1", "-DCMAKE_JOB_POOL_LINK=link",
 	}}
-	// Third parties are CMake projects of their own, which only the environment reaches.
+	// Third parties are CMake or Make projects of their own, which only the environment reaches.
 	// The empty values above keep Paddle itself from being wrapped twice.
-	s.Env = o.Env.With("CMAKE_C_COMPILER_LAUNCHER", p.path(plainName), "CMAKE_CXX_COMPILER_LAUNCHER", p.path(plainName))
+	s.Env = o.Env.With("CMAKE_C_COMPILER_LAUNCHER", p.path(plainName), "CMAKE_CXX_COMPILER_LAUNCHER", p.path(plainName),
+		"MAKEFILES", makefile)
 	// Their HIP files go to hipcc with no launcher at all.
-	s.Env[hipccFlags] = strings.TrimSpace(o.Env[hipccFlags] + " " + strings.Join(p.PrefixMaps, " "))
+	s.Env[hipccFlags] = strings.TrimSpace(o.Env[hipccFlags] + " " + strings.Join(slices.Concat(p.PrefixMaps, p.ForcedInclude), " "))
 	if _, err := o.Env.LookPath("ccache"); err != nil {
 		s.Env = s.Env.Prepend("PATH", p.path("shim"))
 	}
 
-	var err error
 	if p.Ccache, err = p.findCcache(ctx, o); err != nil {
 		s.Notes = append(s.Notes, err.Error())
 	}

@@ -43,7 +43,9 @@ type plan struct {
 	BuildDir    string   `json:"build_dir"`
 	Compilers   []string `json:"compilers"`   // ROCm's. Any other gets plain ccache and nothing more
 	PrefixMaps  []string `json:"prefix_maps"` // -ffile-prefix-map options
-	LocalJobs   int      `json:"local_jobs"`
+	// ForcedInclude is the options that this host's libstdc++ calls for in a C++ compile, if any.
+	ForcedInclude []string `json:"forced_include"`
+	LocalJobs     int      `json:"local_jobs"`
 
 	Ccache *ccache `json:"ccache"`
 	Farm   *farm   `json:"distcc"`
@@ -90,7 +92,8 @@ func launch(ctx context.Context, name string, args []string) error {
 		return nil
 	}
 	dropGPURuntime()
-	if name == shimName || !slices.Contains(args, "-c") && !slices.Contains(args, "-M") && name != missName {
+	compiles := slices.Contains(args, "-c") || slices.Contains(args, "-M") || slices.ContainsFunc(args, isSource)
+	if name == shimName || !compiles && name != missName {
 		return replace(args, run.Environ())
 	}
 	self, err := os.Executable()

@@ -30,7 +30,8 @@ func suits(j job, header string, covered map[string]bool) bool {
 		case "-isystem":
 			systemDirs = append(systemDirs, within(j.Dir, path))
 		default:
-			plain = false
+			// The forced header is in the precompiled one too, which is made with the same options.
+			plain = plain && option == "-include" && path == forcedHeader
 		}
 		return path
 	})

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/shlex"
+
 	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/version"
@@ -150,6 +152,19 @@ func (in Install) CompilerVersion(ctx context.Context) (string, error) {
 	out, err := cmd.Output(ctx)
 	line, _, _ := strings.Cut(out, "\n")
 	return line, err
+}
+
+// Libstdcxx is the major version of the libstdc++ that the compiler selects in this environment, or 0 for another
+// C++ library.
+func (in Install) Libstdcxx(ctx context.Context, env run.Env) (int, error) {
+	flags, _ := shlex.Split(env["CXXFLAGS"]) // they can select another; CMake reports any that it cannot split
+	macros, err := run.Cmd{
+		Name: in.CXX, Args: append(flags, "-E", "-dM", "-x", "c++", "-"), Env: env,
+		Stdin: strings.NewReader("#include <cstddef>\n"), Timeout: time.Minute,
+	}.Output(ctx)
+	_, release, _ := strings.Cut(macros, "#define _GLIBCXX_RELEASE ")
+	release, _, _ = strings.Cut(release, "\n")
+	return version.Major(release), err
 }
 
 // LibraryFile is the path of one of ROCm's shared libraries, or "".
