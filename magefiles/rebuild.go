@@ -23,7 +23,7 @@ func Rebuild() {
 // On a host with no ROCm it first sets up a Debian root that has one.
 func Rehearse() {
 	target(false, func(ctx context.Context, s session) error {
-		if err := pipeline.CheckPath("MODEL_PADDLE_CACHE", s.Cache); err != nil {
+		if err := pipeline.CheckCachePath(s.Cache); err != nil {
 			return err
 		}
 		if moved, err := s.inLab(ctx); moved {

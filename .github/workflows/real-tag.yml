@@ -30,7 +30,7 @@ jobs:
             --volume "$RUNNER_TEMP/cache:/cache" --env MODEL_PADDLE_CACHE=/cache \
             rocm/dev-ubuntu-24.04:7.2-complete sleep infinity
           docker exec rocm sh -ec 'apt-get update
-            apt-get install -y git make patch g++ libstdc++-14-dev python3.12-dev python3.12-venv'
+            apt-get install -y git make patch g++ ccache libstdc++-14-dev python3.12-dev python3.12-venv'
       # Status 2 is "done with warnings": an optional group did not match, and the output names it.
       - name: prepare
         run: docker exec rocm ./model-paddle prepare || [ $? = 2 ]

@@ -105,6 +105,12 @@ func TestFromACloneToAWheel(t *testing.T) {
 			t.Errorf("want plain lines, with third parties before patched files:\n%s", out)
 		}
 		first = lastWheel(t, root, "gfx1151", 32)
+		if log := testenv.Read(t, tree.Log("build")); strings.Contains(log, "extern_gloo") || strings.Contains(out, "no-flashattn") {
+			t.Errorf("gloo was built, or flash attention was not:\n%s", out)
+		}
+		if strings.Contains(testenv.Read(t, tree.Build(), "third_party/install/xxhash/lib/libxxhash.a"), string(tree)) {
+			t.Error("the third party that Make builds holds the work tree's path")
+		}
 		var verdict verify.Result
 		err := store.ReadJSON(first.Verdict(), &verdict)
 		if err != nil || verdict.State != verify.NoDevice || verdict.WheelSHA256 != first.SHA256 || !first.Identity.Rehearsal {
@@ -136,6 +142,9 @@ func TestFromACloneToAWheel(t *testing.T) {
 			t.Error("the wheel or its verdict did not last")
 		}
 	})
+	step("a broken flash-attention step and a dead unused submodule cost nothing", func(t *testing.T) {
+		brokenUpstream(t, u.with("MODEL_PADDLE_CACHE", root), cloner.dir)
+	})
 	step("changes redo what they affect", func(t *testing.T) { changes(t, builder, tree) })
 }
 
@@ -143,6 +152,11 @@ func refusals(t *testing.T, cloner, u user) {
 	cloner.start(t, "build", "-h").ends(t, 0, "keepGoing")
 	u.start(t, "build", "typo").ends(t, 1, `"typo" is not a target`, u.program[0])
 	u.with("MODEL_PADDLE_CACHE", filepath.Join(u.dir, "my café")).start(t, "build").ends(t, 1, "cannot take", "MODEL_PADDLE_CACHE")
+	for _, folder := range []string{"c++", "third_party"} {
+		odd := u.with("MODEL_PADDLE_CACHE", filepath.Join(u.dir, folder))
+		odd.start(t, "build").ends(t, 1, "cannot take", "MODEL_PADDLE_CACHE")
+		odd.start(t, "exportPatches").ends(t, 1, "has not been prepared")
+	}
 	u.with("AMDGPU_TARGETS", "gfx942,gfx1151").start(t, "build").ends(t, 1, "AMDGPU_TARGETS=gfx942", "AMDGPU_TARGETS=gfx1151")
 	u.with("PATCHES_SKIP", "no-such-group").start(t, "prepare").ends(t, 1, "no-such-group")
 	project := filepath.Dir(u.program[0])
@@ -188,7 +202,7 @@ func changes(t *testing.T, u user, tree cache.Tree) {
 		t.Error("-early went on to the wheel")
 	}
 	// The edit relinks the code generator, and pybind.cc includes what that writes.
-	if names := recompiled(t, tree, func() { u.start(t, "build").ends(t, 0) }); names != "pybind.cc.o" {
+	if names := recompiled(t, tree, func() { u.start(t, "build").ends(t, 0) }); names != "pybind.cc.o tensor_utils.cc.o" {
 		t.Errorf("the rest of the build recompiled %q", names)
 	}
 	if entry := lastWheel(t, root, "gfx1151", 32); !entry.Identity.LocalEdits || store.Exists(entry.Verdict()) {

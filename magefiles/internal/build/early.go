@@ -3,43 +3,62 @@ package build
 import (
 	"context"
 	"errors"
-	"maps"
-	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"model-paddle/magefiles/internal/git"
-	"model-paddle/magefiles/internal/run"
+	"model-paddle/magefiles/internal/store"
 )
 
-// PatchedObjects lists the objects of patched files, and then of files that directly include a patched
-// kernel header. Built first, they show a wrong edit in minutes. FindHIP's objects are known to Ninja alone.
-func (p *Project) PatchedObjects(ctx context.Context) ([]string, error) {
-	patched := slices.Sorted(maps.Keys(p.Groups))
-	includers, err := p.includers(ctx, patched)
+// CompilePatched compiles the files that differ from Paddle's commit ahead of all others, so that a wrong edit shows
+// in minutes. The main build compiles them again.
+//
+// With includers, it goes on to the files that directly include a patched kernel header. That is worth it only when
+// ccache makes their second compile free.
+func (p *Project) CompilePatched(ctx context.Context, graph Graph, commit string, includers bool) error {
+	changed, err := git.Repo(p.Tree.Source()).Output(ctx, "diff", "--name-only", "--ignore-submodules", commit, "--")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	listing, err := run.Cmd{Name: "ninja", Args: []string{"-t", "targets", "all"}, Dir: p.Tree.Build(), Env: p.Env}.Output(ctx)
+	patched := strings.Split(changed, "\n")
+	if err := p.compileEarly(ctx, "patched files", graph, commit, patched); err != nil || !includers {
+		return err
+	}
+	including, err := p.includers(ctx, patched)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	objects := map[string][]string{}
-	for line := range strings.Lines(listing) {
-		object, _, _ := strings.Cut(line, ": ")
-		if source := sourceOf(object); source != "" {
-			objects[source] = append(objects[source], object)
-		}
-	}
-	var chosen []string
-	for _, source := range slices.Concat(patched, includers) {
-		chosen = append(chosen, objects[source]...)
-		delete(objects, source)
-	}
-	return chosen, nil
+	return p.compileEarly(ctx, "files that include a patched header", graph, commit, including)
 }
 
+func (p *Project) compileEarly(ctx context.Context, label string, graph Graph, commit string, sources []string) error {
+	objects := graph.objects(sources)
+	isPaddles := func(source string) bool { return store.Exists(filepath.Join(p.Tree.Source(), source)) }
+	if err := p.Ninja(ctx, "generated headers", graph.generators(objects, isPaddles)...); err != nil {
+		return err
+	}
+	batch, err := p.newBatch(ctx, objects)
+	if err != nil {
+		return err
+	}
+	defer batch.close()
+	for {
+		err := p.ninja(ctx, label, batch.manifest, batch.objects)
+		waiting := p.waitingForGenerator(ctx, err, commit)
+		rest := slices.DeleteFunc(slices.Clone(batch.objects), func(o string) bool { return slices.Contains(waiting, o) })
+		if len(rest) == len(batch.objects) {
+			return err
+		}
+		for _, object := range waiting {
+			p.UI.Warn("%s needs a header that is not generated yet, so it is compiled in its turn", sourceOf(object))
+		}
+		batch.objects = rest
+	}
+}
+
+// includers lists the unpatched files that directly include a patched kernel header.
 func (p *Project) includers(ctx context.Context, patched []string) ([]string, error) {
 	var patterns []string
 	for _, file := range patched {
@@ -50,39 +69,29 @@ func (p *Project) includers(ctx context.Context, patched []string) ([]string, er
 	if len(patterns) == 0 {
 		return nil, nil
 	}
-	out, err := git.Repo(p.Tree.Source()).Output(ctx, slices.Concat([]string{"grep", "-l", "-F"}, patterns, []string{"--", "*.cu", "*.cc"})...)
-	if failure, ok := errors.AsType[*run.Error](err); ok && failure.ExitCode == 1 {
-		return nil, nil // no match
-	}
-	return strings.Split(out, "\n"), err
-}
-
-var objectPath = regexp.MustCompile(`^((?:[^/].*/)?)CMakeFiles/([^/]+)\.dir/(.+)\.o$`)
-
-// sourceOf undoes CMake's and FindHIP's naming of objects. It gives "" for any other target.
-func sourceOf(object string) string {
-	match := objectPath.FindStringSubmatch(object)
-	if match == nil {
-		return ""
-	}
-	dir, name := path.Split(match[3])
-	dir = strings.ReplaceAll("/"+dir, "/__", "/..")
-	return path.Join(match[1], "."+dir, strings.TrimPrefix(name, match[2]+"_generated_"))
+	files, err := git.Repo(p.Tree.Source()).FilesWith(ctx, append(patterns, "--", "*.cu", "*.cc")...)
+	return slices.DeleteFunc(files, func(file string) bool { return slices.Contains(patched, file) }), err
 }
 
 var missingHeader = regexp.MustCompile(`fatal error: '?(paddle/[\w./-]+)'?(?: file not found|: No such file)`)
 
-// NeedsGenerator reports whether a failure is only that a header of Paddle's is not there. Paddle does not
-// declare every such dependency, so a file built ahead of its turn may fail and still be sound.
-func NeedsGenerator(err error) bool {
+// waitingForGenerator lists the objects that failed only because a header of Paddle's is not there yet. Some headers
+// come from programs that are linked late, and Paddle does not declare every such dependency. A header that Paddle's
+// own commit never names is no such header, but a mistake in an edit.
+func (p *Project) waitingForGenerator(ctx context.Context, err error, commit string) []string {
 	failure, ok := errors.AsType[*Failure](err)
 	if !ok {
-		return false
+		return nil
 	}
+	var objects []string
 	for _, finding := range failure.Diagnosis.Findings {
-		if !missingHeader.MatchString(finding.Line) {
-			return false
+		header := missingHeader.FindStringSubmatch(finding.Line)
+		if header == nil {
+			continue
+		}
+		if users, _ := git.Repo(p.Tree.Source()).FilesWith(ctx, "-e", header[1], commit, "--", "paddle"); len(users) > 0 {
+			objects = append(objects, finding.Steps...)
 		}
 	}
-	return len(failure.Diagnosis.Findings) > 0
+	return objects
 }

@@ -17,12 +17,20 @@ import (
 
 // Ninja builds targets behind a progress bar, and appends to the build log.
 func (p *Project) Ninja(ctx context.Context, label string, targets ...string) error {
+	return p.ninja(ctx, label, "", targets)
+}
+
+// ninja reads another file than build.ninja if manifest is set.
+func (p *Project) ninja(ctx context.Context, label, manifest string, targets []string) error {
 	if len(targets) == 0 {
 		return nil
 	}
 	return p.persist(ctx, func() error {
 		return p.Logged(ctx, "build", func(log io.Writer) error {
 			options := []string{"-j", strconv.Itoa(p.Jobs)}
+			if manifest != "" {
+				options = append(options, "-f", manifest)
+			}
 			if p.KeepGoing {
 				options = append(options, "-k", "0")
 			}

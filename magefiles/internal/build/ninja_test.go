@@ -2,7 +2,6 @@ package build
 
 import (
 	"context"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -62,13 +61,6 @@ func TestRetriesDownloadsAndNothingElse(t *testing.T) {
 			t.Errorf("want %q in at most 15 lines:\n%v", want, err)
 		}
 	}
-	if NeedsGenerator(err) {
-		t.Error("a syntax error was put down to a generator")
-	}
-	ctx, p, _ = project(t, failTwice("a.cc:1:10: fatal error: 'paddle/phi/api/include/api.h' file not found"))
-	if err := p.Ninja(ctx, "all", "a"); !NeedsGenerator(err) {
-		t.Errorf("a missing generated header gave %v", err)
-	}
 }
 
 func TestKeepGoingGathersEveryCause(t *testing.T) {
@@ -104,30 +96,6 @@ func TestNamesASlowStep(t *testing.T) {
 		if got := stepName(command); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
-	}
-}
-
-func TestPatchedObjects(t *testing.T) {
-	want := []string{
-		"paddle/phi/api/CMakeFiles/api.dir/__/core/x.cc.o",
-		"paddle/phi/CMakeFiles/phi_gpu.dir/kernels/gpu/phi_gpu_generated_top_k.cu.o",
-	}
-	edges := ""
-	for _, object := range append([]string{"paddle/phi/CMakeFiles/phi.dir/kernels/cpu/x.cc.o", "/abs/" + want[1]}, want...) {
-		edges += "build " + object + ": r\n"
-	}
-	ctx, p, _ := project(t, edges)
-	testenv.Commit(t, p.Tree.Source(), map[string]string{
-		"paddle/phi/kernels/gpu/top_k.cu": `#include "paddle/phi/kernels/funcs/top_k.h"`,
-		"paddle/phi/kernels/cpu/x.cc":     `#include "paddle/phi/core/enforce.h"`,
-	})
-	p.Groups = map[string][]string{"paddle/phi/core/x.cc": nil, "paddle/phi/core/enforce.h": nil, "paddle/phi/kernels/funcs/top_k.h": nil}
-	if got, err := p.PatchedObjects(ctx); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %q, %v", got, err)
-	}
-	p.Groups = map[string][]string{"paddle/phi/kernels/unused.h": nil}
-	if got, err := p.PatchedObjects(ctx); len(got) > 0 || err != nil {
-		t.Errorf("with nothing to find, got %q, %v", got, err)
 	}
 }
 

@@ -46,3 +46,9 @@ func wasKilled(err error) bool {
 	failure, ok := errors.AsType[*run.Error](err)
 	return ok && failure.Status == "signal: killed"
 }
+
+// StepIsBroken reports whether a failure lies with the step that failed, and not with this host's disk or memory.
+func StepIsBroken(err error) bool {
+	_, failed := errors.AsType[*Failure](err)
+	return failed && !failedWith(err, diagnose.DiskFull) && !failedWith(err, diagnose.OutOfMemory) && !wasKilled(err)
+}

@@ -4,7 +4,9 @@ package git
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	"model-paddle/magefiles/internal/run"
 )
@@ -45,6 +47,16 @@ func (r Repo) Output(ctx context.Context, args ...string) (string, error) {
 
 // Run runs git for its effect.
 func (r Repo) Run(ctx context.Context, args ...string) error { return r.Command(args...).Run(ctx) }
+
+// FilesWith lists the files in which `git grep`, with these further arguments, finds a fixed text.
+func (r Repo) FilesWith(ctx context.Context, args ...string) ([]string, error) {
+	const noMatch = 1
+	listing, err := r.Output(ctx, append([]string{"grep", "--files-with-matches", "--fixed-strings"}, args...)...)
+	if failure, ok := errors.AsType[*run.Error](err); ok && failure.ExitCode == noMatch {
+		return nil, nil
+	}
+	return strings.Split(listing, "\n"), err
+}
 
 // IsCheckout reports whether the folder is itself a checkout, and not merely inside another.
 func (r Repo) IsCheckout(ctx context.Context) bool {

@@ -18,13 +18,21 @@ func (j *job) compile(ctx context.Context) error {
 	p.StartLog("build")
 	j.UI.Step("Building with -j%d (log: %s)", p.Jobs, j.tree.Log("build"))
 	// With -keepGoing, one Ninja run meets every failure that it can reach, and each only once.
-	if !j.KeepGoing || j.Goal == Early {
-		if err := j.timed("third parties", func() error { return p.Ninja(ctx, "third parties", "third_party") }); err != nil {
+	inPhases := !j.KeepGoing || j.Goal == Early
+	var graph build.Graph
+	err := j.timed("third parties", func() (err error) {
+		if graph, err = j.buildOrFallBack(ctx); err != nil || !inPhases {
 			return err
 		}
-		if err := j.timed("patched files", func() error { return j.compilePatched(ctx) }); err != nil || j.Goal == Early {
-			return err
-		}
+		return p.Ninja(ctx, "third parties", graph.ThirdParties()...)
+	})
+	if err == nil && inPhases {
+		err = j.timed("patched files", func() error {
+			return p.CompilePatched(ctx, graph, j.prepared.Revision.Commit, j.launcher.Stats().Ccache)
+		})
+	}
+	if err != nil || j.Goal == Early {
+		return err
 	}
 	return j.timed("Paddle", func() error {
 		// Packaging needs what this generates, and does not say so.
@@ -35,21 +43,8 @@ func (j *job) compile(ctx context.Context) error {
 		if err := os.RemoveAll(filepath.Join(j.tree.Build(), "python", "build")); err != nil {
 			return err
 		}
-		return p.Ninja(ctx, "Paddle", "paddle_copy")
+		return p.Ninja(ctx, "Paddle", build.WheelTarget)
 	})
-}
-
-func (j *job) compilePatched(ctx context.Context) error {
-	objects, err := j.project.PatchedObjects(ctx)
-	if err != nil {
-		return err
-	}
-	err = j.project.Ninja(ctx, "patched files", objects...)
-	if j.Goal == Wheel && build.NeedsGenerator(err) {
-		j.UI.Warn("a patched file needs a header that is not generated yet, so it is built in its turn")
-		return nil
-	}
-	return err
 }
 
 func (j *job) summarize() {

@@ -41,7 +41,12 @@ func (j *job) configure(ctx context.Context) error {
 		j.recorded("venv"), build.InheritedFlags(j.project.Env))
 	return j.once("configure", input, gone, func() error {
 		j.UI.Step("Configuring (log: %s)", j.tree.Log("configure"))
-		return j.project.Configure(ctx, args)
+		err := j.project.Configure(ctx, args)
+		if missing := j.prepared.MissingSubmodules; err != nil && len(missing) > 0 {
+			return fmt.Errorf("%w\nIf your options need %s, which could not be fetched, run `go tool mage prepare` to try again",
+				err, strings.Join(missing, " or "))
+		}
+		return err
 	})
 }
 

@@ -107,7 +107,7 @@ func (j *job) identity(ctx context.Context) (wheel.Identity, error) {
 		Targets:       j.Settings.Targets, WaveSize: j.wave, Python: version.MajorMinor(j.python.Version),
 		ROCm: j.rocm.Version, HIP: j.rocm.HIPVersion, Compiler: compiler,
 		PaddleTag: p.Revision.Ref, PaddleCommit: p.Revision.Commit, Submodules: p.Submodules,
-		RecipeHash: p.RecipeHash, LocalEdits: p.Edits != "",
+		RecipeHash: p.RecipeHash, Fallbacks: p.Fallbacks, LocalEdits: p.Edits != "",
 		PrecompiledHeaders: j.Settings.PrecompiledHeaders, Rehearsal: j.Rehearsal,
 	}
 	for _, result := range p.Report.Groups {

@@ -101,12 +101,18 @@ func (j *job) open(ctx context.Context) (err error) {
 	if j.plan, err = newPlan(ctx, j.Settings, j.Goal > Prepare); err != nil {
 		return err
 	}
+	if err := CheckCachePath(j.Settings.Cache); err != nil && j.Goal > Prepare {
+		return err
+	} else if err != nil {
+		j.UI.Warn("%v", err)
+	}
 	j.attempt.Folder = j.tree.Key()
 	j.project = build.Project{Tree: j.tree, UI: j.UI, KeepGoing: j.KeepGoing, Pause: pause, SlowAfter: time.Minute}
 	return j.recipe.CheckNames(j.facts())
 }
 
 func (j *job) steps(ctx context.Context) (entry wheelhouse.Entry, err error) {
+	j.inheritFallbacks()
 	if j.ShowHost {
 		if err := j.timed("detect", func() error { return j.detect(ctx) }); err != nil {
 			return entry, err

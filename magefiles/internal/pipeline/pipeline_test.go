@@ -31,6 +31,7 @@ func TestKeys(t *testing.T) {
 		func(s *config.Settings) { s.OtherRepo, s.PaddleRepo = true, "/b" },
 		func(s *config.Settings) { s.PaddleTag = "release/3.4" },
 		func(s *config.Settings) { s.PaddleTag = "release_3.4" },
+		func(s *config.Settings) { s.PaddleTag = "fix-third_party+more" },
 		func(s *config.Settings) { s.CommitChooses, s.PaddleCommit = true, strings.Repeat("a", 40) },
 		func(s *config.Settings) { s.Targets = []string{"gfx942:xnack-"} },
 		func(s *config.Settings) { s.Targets = []string{"gfx942:xnack+"} },
@@ -39,7 +40,7 @@ func TestKeys(t *testing.T) {
 		s := base
 		change(&s)
 		key := p.key(s)
-		if seen[key] || len(key) > 110 || strings.Contains(key, "/") || CheckPath("K", "/"+key) != nil {
+		if seen[key] || len(key) > 110 || strings.Contains(key, "/") || CheckCachePath("/"+key) != nil {
 			t.Errorf("%+v has the key %s", s, key)
 		}
 		seen[key] = true
@@ -54,6 +55,17 @@ func TestCheckPathFollowsLinks(t *testing.T) {
 	for name, refused := range map[string]bool{"new/cache": false, "a b": true, "a;b": true, "a,b": true, "plain/new": true} {
 		if err := CheckPath("K", filepath.Join(dir, name)); (err != nil) != refused {
 			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestOnlyTheCacheHasToSuitPaddlesPackaging(t *testing.T) {
+	for _, path := range []string{"/home/c++/cache", "/src/third_party/cache", "/my_third_party_cache", "/home/pb.hall"} {
+		if err := CheckCachePath(path); err == nil || !strings.Contains(err.Error(), "set MODEL_PADDLE_CACHE") {
+			t.Errorf("a cache in %s gave %v", path, err)
+		}
+		if err := CheckPath("PYTHON_BIN", path); err != nil {
+			t.Errorf("a Python in %s gave %v", path, err)
 		}
 	}
 }

@@ -85,6 +85,22 @@ func CheckPath(key, path string) error {
 	return nil
 }
 
+// misleadsPackaging matches what Paddle's setup.py cannot take in the path of its source. It uses that path as
+// a regular expression, and looks for these two words in it to tell where a header belongs.
+var misleadsPackaging = regexp.MustCompile(`\+|third_party|pb\.h`)
+
+// CheckCachePath refuses a cache in which a build would fail, or would end with a wheel that has no headers.
+func CheckCachePath(cacheDir string) error {
+	if err := CheckPath("MODEL_PADDLE_CACHE", cacheDir); err != nil {
+		return err
+	}
+	if part := misleadsPackaging.FindString(realPath(cacheDir)); part != "" {
+		return fmt.Errorf("MODEL_PADDLE_CACHE leads to %q, and Paddle's packaging cannot take %q in a path. "+
+			"To build, set MODEL_PADDLE_CACHE in local.env to a folder without it", realPath(cacheDir), part)
+	}
+	return nil
+}
+
 // realPath resolves the links in a path that may not exist yet, as CMake and the compiler will.
 func realPath(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
@@ -105,6 +121,7 @@ func (p plan) key(s config.Settings) string {
 	name := fmt.Sprintf("paddle-%s-rocm%s-%s-py%s", ref, version.MajorMinor(p.rocm.Version),
 		strings.Join(s.Targets, "-"), strings.TrimPrefix(p.python.ABI, "cp"))
 	plain := fmt.Sprintf("%.100s", regexp.MustCompile(`[^\w.-]`).ReplaceAllString(name, "_"))
+	plain = misleadsPackaging.ReplaceAllString(plain, "_") // a branch can have any name
 	if plain == name && !s.OtherRepo {
 		return name
 	}

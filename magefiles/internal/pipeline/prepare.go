@@ -28,6 +28,10 @@ type prepared struct {
 	RecipeHash    string            `json:"recipe_hash"`
 	Report        patch.Report      `json:"report"`
 	Edits         string            `json:"local_edits"` // a fingerprint of the user's own, or ""
+	// MissingSubmodules are unused ones that could not be fetched.
+	MissingSubmodules []string `json:"missing_submodules,omitempty"`
+	// Fallbacks are the groups that the tool switched on, after a third party failed to build.
+	Fallbacks []string `json:"fallbacks,omitempty"`
 }
 
 func (p prepared) warned() bool {
@@ -39,8 +43,8 @@ func (p prepared) warned() bool {
 func (j *job) facts() patch.Facts {
 	s := j.Settings
 	return patch.Facts{
-		Paddle: j.prepared.Version, ROCm: j.rocm.Version, Targets: s.Targets, Enable: s.PatchesEnable, Skip: s.PatchesSkip,
-		Partial: j.Rehearsal,
+		Paddle: j.prepared.Version, ROCm: j.rocm.Version, Targets: s.Targets, Partial: j.Rehearsal,
+		Enable: slices.Concat(s.PatchesEnable, j.fallbacks()), Skip: s.PatchesSkip,
 	}
 }
 
@@ -95,25 +99,37 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	j.warnOfVersions()
 	// The recipe goes first: a mismatch then shows before gigabytes of submodules are fetched.
 	j.UI.Step("Applying the recipe to %s (commit %.12s)", p.Revision.Ref, p.Revision.Commit)
-	if p.Report, err = j.recipe.Apply(ctx, tree, p.Revision.Commit, j.facts()); err != nil {
+	if err := j.applyRecipe(ctx); err != nil {
 		return err
 	}
-	p.RecipeHash = j.recipe.Hash(j.facts())
 	j.tellRecipe()
-	local, err := patch.LocalWork(ctx, tree)
-	if err != nil {
-		return err
-	}
-	p.Edits = local.Fingerprint
 	scanned := store.Fingerprint(p.Revision.Commit, p.RecipeHash, p.Edits)
 	if err := j.once("wave-scan", scanned, j.Goal == Prepare, func() error { return j.scan(ctx) }); err != nil {
 		return err
 	}
-	if p.Submodules, err = j.mirrors().Submodules(ctx, tree); err != nil {
+	submodules, err := j.mirrors().Submodules(ctx, tree, source.Rules{
+		Skipped: j.recipe.Paddle.SkippedSubmodules, Unused: j.recipe.Paddle.UnusedSubmodules, RetryMissing: j.Goal == Prepare,
+	})
+	if err != nil {
 		return err
 	}
-	p.SchemaVersion = store.SchemaVersion
-	return store.WriteJSON(j.tree.Record("prepare"), p)
+	p.Submodules, p.MissingSubmodules = submodules.Commits, submodules.Missing
+	return j.savePrepared()
+}
+
+func (j *job) applyRecipe(ctx context.Context) (err error) {
+	p := &j.prepared
+	if p.Report, err = j.recipe.Apply(ctx, j.tree.Source(), p.Revision.Commit, j.facts()); err != nil {
+		return err
+	}
+	local, err := patch.LocalWork(ctx, j.tree.Source())
+	p.RecipeHash, p.Fallbacks, p.Edits = j.recipe.Hash(j.facts()), j.fallbacks(), local.Fingerprint
+	return err
+}
+
+func (j *job) savePrepared() error {
+	j.prepared.SchemaVersion = store.SchemaVersion
+	return store.WriteJSON(j.tree.Record("prepare"), j.prepared)
 }
 
 // logFetch keeps git's whole output of a failed fetch, for the user and for `report`.

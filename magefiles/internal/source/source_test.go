@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -27,6 +28,8 @@ type upstream struct {
 	failing       atomic.Int32 // the number of requests still to refuse
 	mirrors       Mirrors
 	tree, libTree string
+	rules         Rules
+	got           Submodules
 }
 
 func link(t *testing.T, repo string, subs map[string]string) string {
@@ -52,7 +55,7 @@ func newUpstream(t *testing.T) *upstream {
 	testenv.Commit(t, lib, map[string]string{"lib.h": "pinned"})
 	u.lib = link(t, lib, map[string]string{"nested": nested})
 	testenv.Commit(t, lib, map[string]string{"lib.h": "newer"})
-	testenv.Commit(t, u.dir, map[string]string{"version.txt": "3.3.0\n"})
+	testenv.Commit(t, u.dir, map[string]string{"version.txt": "3.3.0\n", "CMakeLists.txt": "add_subdirectory(third_party/lib)\n"})
 	u.tagged = link(t, u.dir, map[string]string{"lib": u.lib, "openvino": nested})
 	testenv.Git(t, u.dir, "tag", "-a", "-m", "release", "v3.3.1")
 	testenv.Commit(t, u.dir, map[string]string{"version.txt": "3.4.0\n"})
@@ -82,7 +85,9 @@ func (u *upstream) get(t *testing.T, s config.Settings) (map[string]string, erro
 	if err != nil {
 		return nil, err
 	}
-	return u.mirrors.Submodules(t.Context(), u.tree)
+	u.rules.Skipped = []string{"third_party/openvino"}
+	u.got, err = u.mirrors.Submodules(t.Context(), u.tree, u.rules)
+	return u.got.Commits, err
 }
 
 func (u *upstream) mustGet(t *testing.T) {
@@ -158,7 +163,7 @@ func TestKeepsFilesCopiedInByHand(t *testing.T) {
 	u := newUpstream(t)
 	u.mustGet(t)
 	_ = os.Remove(filepath.Join(u.libTree, ".git"))
-	_, err := u.mirrors.Submodules(t.Context(), u.tree)
+	_, err := u.mirrors.Submodules(t.Context(), u.tree, u.rules)
 	if err == nil || !strings.Contains(err.Error(), "Move it away") || !store.Exists(filepath.Join(u.libTree, "lib.h")) {
 		t.Errorf("got %v", err)
 	}
@@ -207,5 +212,56 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 	_, err := u.get(t, config.Settings{PaddleRepo: strings.Replace(u.url, "//", "//u:SECRET@", 1), PaddleTag: "main"})
 	if err == nil || !strings.Contains(err.Error(), "http.proxy") || strings.Contains(err.Error(), "SECRET") {
 		t.Errorf("a dead server gave %v", err)
+	}
+}
+
+func TestOnlyANeededSubmoduleHasToBeThere(t *testing.T) {
+	for name, c := range map[string]struct {
+		dead, cmake, missing string // missing is "" for an error
+		unused               []string
+	}{
+		"needed":                 {dead: "lib", cmake: "third_party/lib"},
+		"inside a needed one":    {dead: "nested", cmake: "third_party/lib"},
+		"listed as unused":       {"lib", "third_party/lib", "third_party/lib", []string{"third_party/lib"}},
+		"inside an unused one":   {"nested", "third_party/lib", "third_party/lib/third_party/nested", []string{"third_party/lib"}},
+		"that CMake never names": {dead: "lib", missing: "third_party/lib"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUpstream(t)
+			var said strings.Builder
+			u.mirrors.UI, u.rules.Unused = &ui.Printer{W: &said}, c.unused
+			testenv.Commit(t, u.dir, map[string]string{"CMakeLists.txt": "# " + c.cmake})
+			dead := filepath.Join(filepath.Dir(u.dir), c.dead)
+			if err := os.Rename(dead, dead+"-moved"); err != nil {
+				t.Fatal(err)
+			}
+			settings := config.Settings{PaddleRepo: u.url, PaddleTag: "main"}
+			commits, err := u.get(t, settings)
+			if c.missing == "" {
+				if err == nil || !strings.Contains(err.Error(), "third_party/"+c.dead) {
+					t.Fatalf("got %v", err)
+				}
+				return
+			}
+			if err != nil || !slices.Equal(u.got.Missing, []string{c.missing}) || commits[c.missing] != "" ||
+				!strings.Contains(said.String(), "warning: the submodule "+c.missing) {
+				t.Fatalf("%v, %+v:\n%s", err, u.got, &said)
+			}
+
+			before := u.requests.Load()
+			testenv.Git(t, u.tree, "submodule", "update", "--init", "--recursive", "third_party/lib") // as Paddle's configure does
+			if again, err := u.mirrors.Submodules(t.Context(), u.tree, u.rules); err != nil ||
+				!slices.Equal(again.Missing, u.got.Missing) || u.requests.Load() != before {
+				t.Errorf("a resume gave %+v, %v, with %d requests", again, err, u.requests.Load()-before)
+			}
+
+			if err := os.Rename(dead+"-moved", dead); err != nil {
+				t.Fatal(err)
+			}
+			u.rules.RetryMissing = true
+			if commits, err := u.get(t, settings); err != nil || len(u.got.Missing) > 0 || len(commits) != 2 {
+				t.Errorf("once it is back: %+v, %v", u.got, err)
+			}
+		})
 	}
 }

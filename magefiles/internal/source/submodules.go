@@ -3,112 +3,110 @@ package source
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"path"
-	"path/filepath"
-	"strings"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"model-paddle/magefiles/internal/git"
-	"model-paddle/magefiles/internal/store"
 )
 
-const (
-	parallelFetches = 6
-	// whole, in a submodule's git folder, holds the commit once that submodule is fully checked out.
-	whole = "model-paddle-whole"
-)
+const parallelFetches = 6
 
-type submodule struct {
-	name, path, commit string
-	dir, gitDir        string
-	url                string
-	mirror             git.Repo
+// Rules say how to treat some of Paddle's submodules, by path.
+type Rules struct {
+	Skipped []string // never fetched
+	Unused  []string // fetched, but the build can do without them
+	// RetryMissing tries again the unused ones that an earlier run could not fetch.
+	RetryMissing bool
 }
 
-// Submodules checks out what Paddle's configure step would: all but openvino, recursively, with full
-// history, since some build steps check out tags. It returns each one's commit by path.
-func (m Mirrors) Submodules(ctx context.Context, tree string) (map[string]string, error) {
-	commits := map[string]string{}
-	return commits, m.submodules(ctx, git.Repo(tree), "", commits)
+// Submodules is what a tree holds of them.
+type Submodules struct {
+	Commits map[string]string // by path
+	Missing []string          // the unused ones that could not be fetched
 }
 
-func (m Mirrors) submodules(ctx context.Context, parent git.Repo, prefix string, commits map[string]string) error {
-	all, err := listSubmodules(ctx, parent)
+// submoduleFetch is one pass over a tree's submodules and theirs.
+type submoduleFetch struct {
+	Mirrors
+	Rules
+	tree   git.Repo
+	result Submodules
+}
+
+// Submodules checks out what Paddle's configure step would: recursively, and with full history, since some build
+// steps check out tags.
+func (m Mirrors) Submodules(ctx context.Context, tree string, rules Rules) (Submodules, error) {
+	f := &submoduleFetch{Mirrors: m, Rules: rules, tree: git.Repo(tree), result: Submodules{Commits: map[string]string{}}}
+	err := f.update(ctx, f.tree, nil)
+	return f.result, err
+}
+
+// update brings the submodules of parent to their commits. outer is parent as a submodule, or nil at the top.
+func (f *submoduleFetch) update(ctx context.Context, parent git.Repo, outer *submodule) error {
+	all, err := listSubmodules(ctx, parent, outer)
 	if err != nil {
 		return err
 	}
-	var missing []*submodule
+	all = slices.DeleteFunc(all, func(sub *submodule) bool { return slices.Contains(f.Skipped, sub.fullPath) })
+	var wanted []*submodule
 	for _, sub := range all {
-		if sub.isWhole() {
+		if sub.isWhole() || !f.RetryMissing && sub.isSwitchedOff(ctx, parent) {
 			continue
 		}
 		if err := sub.reset(); err != nil {
 			return err
 		}
-		missing = append(missing, sub)
+		wanted = append(wanted, sub)
 	}
-	if len(missing) > 0 {
-		if err := errors.Join(m.fetchAll(ctx, parent, prefix, missing), ctx.Err()); err != nil {
-			return err
-		}
-		if err := checkOut(ctx, parent, missing); err != nil {
+	if err := errors.Join(f.fetchAll(ctx, parent, wanted), ctx.Err()); err != nil {
+		return err
+	}
+	for _, sub := range wanted {
+		if err := f.settle(ctx, parent, sub); err != nil {
 			return err
 		}
 	}
 	for _, sub := range all {
-		commits[path.Join(prefix, sub.path)] = sub.commit
-		if err := m.submodules(ctx, git.Repo(sub.dir), path.Join(prefix, sub.path), commits); err != nil {
+		if !sub.isWhole() && sub.isSwitchedOff(ctx, parent) {
+			f.result.Missing = append(f.result.Missing, sub.fullPath)
+			continue
+		}
+		f.result.Commits[sub.fullPath] = sub.commit
+		if err := f.update(ctx, git.Repo(sub.dir), sub); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func listSubmodules(ctx context.Context, parent git.Repo) ([]*submodule, error) {
-	if !store.Exists(filepath.Join(string(parent), ".gitmodules")) {
-		return nil, nil
+// settle checks a submodule out or, if its fetch failed, decides whether the build can go on without it.
+func (f *submoduleFetch) settle(ctx context.Context, parent git.Repo, sub *submodule) error {
+	if sub.fetchErr == nil {
+		return sub.checkOut(ctx, parent)
 	}
-	gitDir, err := parent.Output(ctx, "rev-parse", "--absolute-git-dir")
-	if err != nil {
-		return nil, err
+	if !f.isUnused(ctx, sub.topPath) {
+		return fetchError("the submodule "+sub.fullPath, sub.url, sub.fetchErr, checkNetwork)
 	}
-	// git config fails when nothing matches, which is an answer.
-	listed, _ := parent.Output(ctx, "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`)
-	var all []*submodule
-	for item := range strings.SplitSeq(listed, "\x00") {
-		key, subPath, _ := strings.Cut(item, "\n")
-		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
-		if !filepath.IsLocal(name) || !filepath.IsLocal(subPath) || path.Base(subPath) == "openvino" {
-			continue
-		}
-		entry, err := parent.Output(ctx, "ls-tree", "HEAD", "--", subPath)
-		if err != nil {
-			return nil, err
-		}
-		// .gitmodules often outlives a submodule that was removed.
-		if fields := strings.Fields(entry); len(fields) > 2 && fields[1] == "commit" {
-			all = append(all, &submodule{
-				name: name, path: subPath, commit: fields[2],
-				dir: filepath.Join(string(parent), subPath), gitDir: filepath.Join(gitDir, "modules", name),
-			})
-		}
-	}
-	return all, nil
+	f.UI.Warn("the submodule %s could not be fetched from %s. This build does not use it, and goes on", sub.fullPath, sub.url)
+	// Paddle's configure step would try it again, and if that fails it may download an unchecked archive of them all.
+	return parent.Run(ctx, "config", sub.updateSetting(), "none")
 }
 
-// isWhole also catches a folder that holds only its .git file, on which Paddle's build stops.
-func (s *submodule) isWhole() bool {
-	commit, _ := os.ReadFile(filepath.Join(s.gitDir, whole))
-	entries, _ := os.ReadDir(s.dir)
-	return string(commit) == s.commit && len(entries) > 1 && store.Exists(filepath.Join(s.dir, ".git"))
+// isUnused goes by the rules, or else by whether any CMake file names the submodule.
+func (f *submoduleFetch) isUnused(ctx context.Context, topPath string) bool {
+	if slices.Contains(f.Unused, topPath) {
+		return true
+	}
+	users, err := f.tree.FilesWith(ctx, "-e", path.Base(topPath), "--", "*.cmake", "*CMakeLists.txt")
+	return err == nil && len(users) == 0
 }
 
 // fetchAll lets every fetch finish although one fails, so that the next run has less to do.
-func (m Mirrors) fetchAll(ctx context.Context, parent git.Repo, prefix string, subs []*submodule) error {
+// It leaves each failure in its submodule.
+func (m Mirrors) fetchAll(ctx context.Context, parent git.Repo, subs []*submodule) error {
 	for _, sub := range subs {
 		// init works out a relative URL, and sync follows one that has changed.
 		for _, verb := range []string{"init", "sync"} {
@@ -127,14 +125,13 @@ func (m Mirrors) fetchAll(ctx context.Context, parent git.Repo, prefix string, s
 	done := 0
 	for _, sub := range subs {
 		group.Go(func() error {
-			name := path.Join(prefix, sub.path)
-			if err := m.with(ctx, sub.url, func(mirror git.Repo) error { return m.fetchSubmodule(ctx, mirror, sub) }); err != nil {
-				return fetchError("the submodule "+name, sub.url, err, checkNetwork)
-			}
+			sub.fetchErr = m.with(ctx, sub.url, func(mirror git.Repo) error { return m.fetchSubmodule(ctx, mirror, sub) })
 			printing.Lock()
 			defer printing.Unlock()
-			done++
-			m.UI.Info("    submodule %d/%d: %s", done, len(subs), name)
+			if sub.fetchErr == nil {
+				done++
+				m.UI.Info("    submodule %d/%d: %s", done, len(subs), sub.fullPath)
+			}
 			return nil
 		})
 	}
@@ -155,44 +152,4 @@ func (m Mirrors) fetchSubmodule(ctx context.Context, mirror git.Repo, sub *submo
 		return m.fetch(ctx, mirror, sub.url, nil, sub.commit+":"+pinned)
 	}
 	return mirror.Run(ctx, "--git-dir=.", "update-ref", pinned, sub.commit)
-}
-
-// checkOut clones each submodule from its mirror, and then points it back at its real origin.
-func checkOut(ctx context.Context, parent git.Repo, subs []*submodule) error {
-	for _, sub := range subs {
-		for _, args := range [][]string{
-			{"-c", "protocol.file.allow=always", "-c", "submodule." + sub.name + ".url=" + string(sub.mirror),
-				"submodule", "--quiet", "update", "--checkout", "--no-recommend-shallow", "--", sub.path},
-			{"submodule", "--quiet", "sync", "--", sub.path},
-		} {
-			if err := parent.Run(ctx, args...); err != nil {
-				return err
-			}
-		}
-		if err := store.Write(filepath.Join(sub.gitDir, whole), []byte(sub.commit), 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// reset clears whatever an interruption left. .git goes after the files, so that another one leaves them known as ours.
-func (s *submodule) reset() error {
-	link := filepath.Join(s.dir, ".git")
-	entries, _ := os.ReadDir(s.dir)
-	if len(entries) > 0 && !store.Exists(link) {
-		return fmt.Errorf("%s holds files but is not a git checkout. Move it away and run `go tool mage prepare`", s.dir)
-	}
-	var paths []string
-	for _, entry := range entries {
-		if entry.Name() != ".git" {
-			paths = append(paths, filepath.Join(s.dir, entry.Name()))
-		}
-	}
-	for _, path := range append(paths, link, s.gitDir) {
-		if err := os.RemoveAll(path); err != nil {
-			return err
-		}
-	}
-	return nil
 }
