@@ -50,7 +50,7 @@ func (s Suite) installFixtures(ctx context.Context, needs Needs) error {
 		}
 	}
 	if needs.Headers {
-		if err := standin.Download(ctx, s.Fixtures, s.Python, s.UI); err != nil {
+		if err := standin.Download(ctx, s.Root, s.Fixtures, s.Python, s.UI); err != nil {
 			return err
 		}
 	}

@@ -106,7 +106,7 @@ func TestOrdinaryPatch(t *testing.T) {
 	equal(t, "files", strings.Join(p.apply(radeon).Groups[1].Files, ","), "a.cc,c.cc,moved é.cc")
 	equal(t, "text", p.read("a.cc")[:12], "new a\n1\nTWO\n")
 	equal(t, "old name", store.Exists(filepath.Join(p.tree, "c.cc")), false)
-	equal(t, "log", p.log(), "first, pr")
+	equal(t, "log", p.log(), "first, two, TWO")
 	equal(t, "check", statuses(must(must(Load(p.patches())).Check(t.Context(), p.tree, radeon))), "first=already_applied pr=already_applied")
 
 	p.recipe(map[string]string{"first.toml": groupText(Required, editText("a.cc", "^2$", "deux"))})

@@ -62,7 +62,7 @@ func TestCheckSaysWhatEachGroupWouldDo(t *testing.T) {
 func TestKnownFileShowsNoSignAndOtherFileDrifts(t *testing.T) {
 	const known = "old\n"
 	recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{
-		"series": "g",
+		"series": "g", PaddleFile: "tag = 'v9.8.7'",
 		"g.toml": groupText(Required, editText("a", "old", "new")+"[[not_needed]]\nfile = 'a'\nhas = 'old'\nwhy = 'w'\n"+
 			"[blobs]\na = '3367afdbbf91e638efe983616377c60477cc6612'"),
 	})))
@@ -72,7 +72,7 @@ func TestKnownFileShowsNoSignAndOtherFileDrifts(t *testing.T) {
 	equal(t, "known file", check(known).Status, Applies)
 	equal(t, "known file drifts", len(check(known).Drifted), 0)
 	equal(t, "other file", check(known+"more\n").Status, NotNeeded)
-	equal(t, "detail", strings.Contains(check("gone\n").Detail, "not v3.3.1's file"), true)
+	equal(t, "detail", strings.Contains(check("gone\n").Detail, "not v9.8.7's file"), true)
 }
 
 func TestUnknownNamesAreRefused(t *testing.T) {

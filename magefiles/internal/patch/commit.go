@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -18,8 +19,9 @@ func (s scratch) commit(ctx context.Context, base string, steps []step) (string,
 	var stream strings.Builder
 	data := func(text string) { fmt.Fprintf(&stream, "data %d\n%s\n", len(text), text) }
 	for i, step := range steps {
-		fmt.Fprintf(&stream, "commit refs/heads/recipe\ncommitter %s <%s> %s\n", git.Name, git.Email, commitTime)
-		data(step.group.message())
+		committer := fmt.Sprintf("%s <%s> %s", git.Name, git.Email, commitTime)
+		fmt.Fprintf(&stream, "commit refs/heads/recipe\nauthor %s\ncommitter %s\n", cmp.Or(step.author, committer), committer)
+		data(step.message)
 		if i == 0 {
 			fmt.Fprintf(&stream, "from %s\n", base)
 		}

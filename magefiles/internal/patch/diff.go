@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -12,56 +13,70 @@ import (
 )
 
 // applyDiff has git apply an ordinary patch, three-way, to copies of the files that it names.
-func (p *plan) applyDiff(ctx context.Context, group Group, result *Result) (files, error) {
+// It leaves out what the patch does to the excluded files.
+func (p *plan) applyDiff(ctx context.Context, group Group, result *Result, excluded ...string) ([]step, error) {
 	repo, err := newScratch(p.objects)
 	if err != nil {
 		return nil, err
 	}
 	defer repo.remove()
-	changes, err := p.merge(ctx, repo, group.Diff)
+	steps, err := p.merge(ctx, repo, group, excluded)
 	var refusal *run.Error
 	switch {
 	case errors.As(err, &refusal):
 		result.Misses = []Miss{diffMiss(group, refusal.Stderr)}
 	case err != nil:
 		return nil, err
-	case len(changes) == 0:
+	case len(steps) == 0:
 		result.Status = AlreadyApplied
 	default:
 		result.Status = Applies
 	}
-	return changes, nil
+	return steps, nil
 }
 
-func (p *plan) merge(ctx context.Context, repo scratch, diff string) (files, error) {
-	paths, err := diffPaths(ctx, repo, diff)
-	if err == nil {
-		err = p.fetch(paths)
-	}
+// merge gives a step for each of the patch's mails that changes something.
+func (p *plan) merge(ctx context.Context, repo scratch, group Group, excluded []string) ([]step, error) {
+	paths, err := diffPaths(ctx, repo, group.Diff)
 	if err != nil {
 		return nil, err
 	}
-	before := files{}
+	state := files{}
 	for _, path := range paths {
-		before[path] = p.current(path)
+		state[path] = p.current(path)
 	}
-	if err := before.write(repo.dir); err != nil {
+	if err := state.write(repo.dir); err != nil {
 		return nil, err
 	}
 	if err := repo.Command("add", "--force", "--all").Run(ctx); err != nil {
 		return nil, err
 	}
+	var options []string
+	for _, path := range excluded {
+		options = append(options, "--exclude="+path)
+	}
 	// A pull request's .patch is a row of mails, each of which builds on the one before.
-	mails := slices.DeleteFunc(mailHeader.Split(diff, -1), func(mail string) bool { return !diffHeader.MatchString(mail) })
-	if held, err := holdsMails(ctx, repo, mails); held || err != nil {
+	mails := slices.DeleteFunc(mailHeader.Split(group.Diff, -1), func(mail string) bool { return !diffHeader.MatchString(mail) })
+	if held, err := holdsMails(ctx, repo, mails, options...); held || err != nil {
 		return nil, err
 	}
-	if err := applyMails(ctx, repo, mails); err != nil {
-		return nil, err
+	var steps []step
+	for _, mail := range mails {
+		if err := applyMails(ctx, repo, []string{mail}, options...); err != nil {
+			return nil, err
+		}
+		changes, err := readFolder(repo.dir)(paths)
+		if err != nil {
+			return nil, err
+		}
+		maps.DeleteFunc(changes, func(path string, content file) bool { return content == state[path] })
+		if len(changes) > 0 {
+			maps.Copy(state, changes)
+			author, message := readMail(ctx, repo, mail)
+			steps = append(steps, step{author, cmp.Or(message, group.message()), changes})
+		}
 	}
-	after, err := readFolder(repo.dir)(paths)
-	maps.DeleteFunc(after, func(path string, content file) bool { return content == before[path] })
-	return after, err
+	return steps, nil
 }
 
 // applying gives the arguments of `git apply`. A patch made under diff.noprefix has no a/ and b/ to strip.
@@ -83,14 +98,15 @@ func applyMails(ctx context.Context, repo scratch, mails []string, options ...st
 
 // holdsMails reports whether taking the changes out and putting them back gives the same files, and
 // then restores those. A reverse that merely succeeds would also pass a patch that is half there.
-func holdsMails(ctx context.Context, repo scratch, mails []string) (bool, error) {
+func holdsMails(ctx context.Context, repo scratch, mails []string, options ...string) (bool, error) {
 	tree, err := repo.Command("write-tree").Output(ctx)
 	if err != nil {
 		return false, err
 	}
 	backward := slices.Clone(mails)
 	slices.Reverse(backward)
-	held := applyMails(ctx, repo, backward, "--reverse") == nil && applyMails(ctx, repo, mails) == nil &&
+	held := applyMails(ctx, repo, backward, append(options, "--reverse")...) == nil &&
+		applyMails(ctx, repo, mails, options...) == nil &&
 		repo.Command("diff-index", "--quiet", "--cached", tree).Run(ctx) == nil
 	return held, repo.Command("read-tree", "--reset", "-u", tree).Run(ctx)
 }

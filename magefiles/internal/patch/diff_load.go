@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/store"
 )
 
@@ -21,18 +23,44 @@ var (
 
 // loadDiff reads an ordinary patch as a required group.
 func loadDiff(dir, entry string) (Group, error) {
-	const limit = 16 << 20
-	source, err := os.Open(filepath.Join(dir, entry))
+	group := Group{Level: Required, Evidence: "unconfirmed", Reason: "An ordinary patch."}
+	err := group.readDiff(filepath.Join(dir, entry))
+	if match := subject.FindStringSubmatch(group.Diff); match != nil {
+		group.Reason = oneLine(match[1])
+	}
+	return group, err
+}
+
+// readDiff gives the group the patch in a file.
+func (g *Group) readDiff(path string) (err error) {
+	if g.Diff, err = diffText(path); err != nil {
+		return err
+	}
+	repo, err := newScratch("")
 	if err != nil {
-		return Group{}, err
+		return err
+	}
+	defer repo.remove()
+	g.diffPaths, err = diffPaths(context.Background(), repo, g.Diff)
+	if _, refused := errors.AsType[*run.Error](err); refused {
+		return nil // it shows as the group's mismatch, which its level or PATCHES_SKIP can get past
+	}
+	return err
+}
+
+func diffText(path string) (string, error) {
+	const limit = 16 << 20
+	source, err := os.Open(path)
+	if err != nil {
+		return "", err
 	}
 	defer source.Close()
 	data, err := io.ReadAll(io.LimitReader(store.Decode(source), limit+1))
 	if err != nil {
-		return Group{}, err
+		return "", err
 	}
 	if len(data) > limit {
-		return Group{}, errors.New("it is over the limit of 16 MiB. Split it")
+		return "", errors.New("it is over the limit of 16 MiB. Split it")
 	}
 	text := string(data)
 	// Only a patch saved with CRLF throughout loses them: otherwise they are the patched file's own.
@@ -41,13 +69,9 @@ func loadDiff(dir, entry string) (Group, error) {
 	}
 	switch {
 	case !diffHeader.MatchString(text):
-		return Group{}, errors.New("it holds no diff. Make it with `git format-patch`")
+		return "", errors.New("it holds no diff. Make it with `git format-patch`")
 	case gitlink.MatchString(text):
-		return Group{}, errors.New("it moves a submodule, which a patch cannot do here. Remove that part")
+		return "", errors.New("it moves a submodule, which a patch cannot do here. Remove that part")
 	}
-	group := Group{Diff: strings.TrimSuffix(text, "\n") + "\n", Level: Required, Evidence: "unconfirmed", Reason: "An ordinary patch."}
-	if match := subject.FindStringSubmatch(text); match != nil {
-		group.Reason = oneLine(match[1])
-	}
-	return group, nil
+	return strings.TrimSuffix(text, "\n") + "\n", nil
 }

@@ -19,6 +19,7 @@ type Facts struct {
 	Paddle, ROCm          string // a tag or a version; anything else, such as a branch, meets every condition
 	Targets, Enable, Skip []string
 	// Partial says that the tree holds only some of Paddle's files, as the stand-in does.
+	// A group that does not fit for that reason alone is not tried, and is no mismatch.
 	Partial bool
 }
 

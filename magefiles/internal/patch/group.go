@@ -1,6 +1,8 @@
 // Package patch applies the recipe in patches/ to a Paddle source tree. patches/README.md describes the format.
 package patch
 
+import "slices"
+
 // A group's level says what a mismatch costs, and whether the user has to ask for the group.
 const (
 	Required = "required"
@@ -12,12 +14,17 @@ const (
 type Recipe struct {
 	Paddle Paddle
 	Groups []Group
+	dir    string
 }
 
 // Group is one change, which applies whole or not at all: a TOML file, or an ordinary patch.
 type Group struct {
 	Name string `toml:"-"`
-	Diff string `toml:"-"` // the text of an ordinary patch
+	// entry is its file in patches/.
+	entry string
+	Diff  string `toml:"-"` // the text of an ordinary patch
+	// diffPaths are the files that Diff names.
+	diffPaths []string
 
 	SchemaVersion int               `toml:"schema_version"`
 	Reason        string            `toml:"reason"`
@@ -32,6 +39,8 @@ type Group struct {
 	Edits         []Edit            `toml:"edit"`
 	Blobs         map[string]string `toml:"blobs"`
 
+	// Patch names an ordinary patch in patches/, which stands in place of Adds and Edits.
+	Patch string `toml:"patch" json:",omitempty"`
 	// FallbackFor is a third party's Ninja target. A build switches this opt-in group on when that target fails.
 	FallbackFor string `toml:"fallback_for" json:"-"`
 }
@@ -81,9 +90,9 @@ type Rule struct {
 	Done    Pattern `toml:"done"`
 }
 
-// Paths lists the files that a TOML group edits or adds, each once.
+// Paths lists the files that the group changes, adds or removes, each once.
 func (g Group) Paths() []string {
-	var paths []string
+	paths := slices.Clone(g.diffPaths)
 	for _, add := range g.Adds {
 		paths = append(paths, add.File)
 	}

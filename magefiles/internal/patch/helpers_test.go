@@ -46,6 +46,11 @@ func editText(file, find, replace string) string {
 	return fmt.Sprintf("[[edit]]\nfile = %q\nfind = %q\ncount = 1\nreplace = %q\n", file, find, replace)
 }
 
+// lineDiff is a patch to a file of one line.
+func lineDiff(file, old, replacement string) string {
+	return fmt.Sprintf("--- a/%s\n+++ b/%[1]s\n@@ -1 +1 @@\n-%s\n+%s\n", file, old, replacement)
+}
+
 func statuses(report Report) string {
 	var all []string
 	for _, result := range report.Groups {

@@ -21,8 +21,8 @@ func Load(dir string) (*Recipe, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the recipe: %w. Run this from model-paddle's top folder", err)
 	}
-	recipe := &Recipe{}
-	if recipe.Paddle, err = loadPaddle(dir); err != nil {
+	recipe := &Recipe{dir: dir}
+	if recipe.Paddle, err = LoadPaddle(dir); err != nil {
 		return nil, err
 	}
 	for i, line := range strings.Split(text, "\n") {
@@ -30,7 +30,7 @@ func Load(dir string) (*Recipe, error) {
 		if entry = strings.TrimSpace(entry); entry == "" {
 			continue
 		}
-		if err := recipe.add(dir, strings.ReplaceAll(entry, `\`, "/")); err != nil {
+		if err := recipe.add(dir, entry); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w. See patches/README.md", series, i+1, err)
 		}
 	}
@@ -40,11 +40,20 @@ func Load(dir string) (*Recipe, error) {
 	return recipe, nil
 }
 
-func (r *Recipe) add(dir, entry string) error {
+// localName is the path within patches/ of a file that the series or a group names.
+func localName(name string) (string, error) {
 	// A shell's completion and `git format-patch -o patches` both give the folder's name too.
-	entry = strings.TrimPrefix(strings.TrimPrefix(entry, "./"), "patches/")
-	if !filepath.IsLocal(entry) {
-		return fmt.Errorf("%s is outside patches/. Copy it there and list its name", entry)
+	name = strings.TrimPrefix(strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "./"), "patches/")
+	if !filepath.IsLocal(name) {
+		return "", fmt.Errorf("%s is outside patches/. Copy it there and give its name", name)
+	}
+	return name, nil
+}
+
+func (r *Recipe) add(dir, entry string) error {
+	entry, err := localName(entry)
+	if err != nil {
+		return err
 	}
 	load, extension := loadDiff, filepath.Ext(entry)
 	if !slices.Contains([]string{".patch", ".diff"}, strings.ToLower(extension)) {
@@ -55,7 +64,7 @@ func (r *Recipe) add(dir, entry string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", entry, err)
 	}
-	group.Name = strings.TrimSuffix(filepath.Base(entry), extension)
+	group.Name, group.entry = strings.TrimSuffix(filepath.Base(entry), extension), entry
 	if r.has(group.Name) {
 		return fmt.Errorf("%s is listed twice. Remove one", group.Name)
 	}
@@ -86,6 +95,19 @@ func loadGroup(dir, entry string) (Group, error) {
 	group, err := parseGroup(text)
 	if err != nil {
 		return group, err
+	}
+	if group.Patch != "" {
+		if group.Patch, err = localName(group.Patch); err != nil {
+			return group, err
+		}
+		if err := group.readDiff(filepath.Join(dir, group.Patch)); err != nil {
+			return group, fmt.Errorf("%s: %w", group.Patch, err)
+		}
+	}
+	for path := range group.Blobs {
+		if !slices.Contains(group.Paths(), path) {
+			return group, fmt.Errorf("[blobs] names %s, which no edit changes", path)
+		}
 	}
 	for i := range group.Adds {
 		add := &group.Adds[i]

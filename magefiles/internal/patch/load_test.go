@@ -36,6 +36,11 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		"patches/files has no absent.h": good + "[[add]]\nfile = 'x.h'\nfrom = 'absent.h'",
 		"edit 1: find is missing":       good + "[[edit.or]]\nreplace = ''",
 		"which no edit changes":         good + "[blobs]\n'b.cc' = 'abc'",
+		"only for a group with":         groupText(Default, "fallback_for = 'extern_a'\n"+edit),
+		"one Ninja target":              groupText(OptIn, "fallback_for = 'a b'\n"+edit),
+		"cannot stand beside":           groupText(Default, "patch = 'a.patch'\n"+edit),
+		"absent.patch":                  groupText(Default, "patch = 'absent.patch'"),
+		"../a.patch is outside":         groupText(Default, "patch = '../a.patch'"),
 		"[[not_needed]] takes":          good + "[[not_needed]]\nfile = 'a.cc'",
 	} {
 		_, err := Load(testenv.Files(t, t.TempDir(), map[string]string{"series": "# A comment\ng\n", "g.toml": text}))
@@ -84,6 +89,14 @@ func TestHashFollowsWhatChangesTheTree(t *testing.T) {
 	equal(t, "edit to a group that is off", hash(radeon), before)
 	p.recipe(map[string]string{"first.toml": groupText(Required, editText("a.cc", "old  ?a", "new a")+editText("run.sh", "old", "new"))})
 	equal(t, "other locator", hash(radeon) == before, false)
+}
+
+// A changed hash would make every user's finished wheel look stale.
+func TestHashIsThatOfEarlierReleases(t *testing.T) {
+	recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{
+		"series": "g\nfix.patch", "g.toml": groupText(Required, editText("a", "old", "new")), "fix.patch": "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n",
+	})))
+	equal(t, "hash", recipe.Hash(radeon), "c58d4203b5c2793a990a034f093b2e45531dbf60168d06f52cd463d9f7dcdbc4")
 }
 
 // FuzzGroup holds any group that loads to this: it never panics, and a second run does not apply again.

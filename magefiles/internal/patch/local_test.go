@@ -1,10 +1,13 @@
 package patch
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/testenv"
@@ -112,27 +115,57 @@ func TestLocalWorkFingerprint(t *testing.T) {
 // shell runs a line as the user would, with the given git settings.
 func (p *project) shell(line string, settings ...string) error {
 	home := testenv.Files(p, p.TempDir(), map[string]string{"config": "[user]\nname = User\nemail = user@example.com\n" + strings.Join(settings, "\n")})
-	env := run.Environ().With("tree", p.tree, "GIT_CONFIG_GLOBAL", filepath.Join(home, "config"))
+	env := run.Environ().With("GIT_CONFIG_GLOBAL", filepath.Join(home, "config"))
 	return run.Cmd{Name: "sh", Args: []string{"-c", line}, Dir: p.root, Env: env}.Run(p.Context())
 }
 
+// contributorSteps are the commands of the README's section, in order.
+func contributorSteps(t *testing.T) (steps []string) {
+	_, section, _ := strings.Cut(testenv.Read(t, testenv.Root(), "patches", "README.md"), "## Contribute a fix")
+	section, _, _ = strings.Cut(section, "\n## ")
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)\n```").FindAllStringSubmatch(section, -1) {
+		steps = append(steps, strings.Split(block[1], "\n")...)
+	}
+	return steps
+}
+
+// preparedLine is what the pipeline prints of a tree, by the format in its source.
+func preparedLine(t *testing.T, tree string) string {
+	source := testenv.Read(t, testenv.Root(), "magefiles/internal/pipeline/prepare.go")
+	format := regexp.MustCompile(`"([^"]*%d[^"]*%s)", applied, j\.tree\.Source\(\)`).FindStringSubmatch(source)
+	if format == nil {
+		t.Fatal("prepare no longer prints the line from which patches/README.md takes the tree")
+	}
+	return fmt.Sprintf(format[1], 2, tree)
+}
+
 func TestDocumentedStepsForAContributor(t *testing.T) {
-	readme := testenv.Read(t, testenv.Root(), "patches", "README.md")
-	steps := regexp.MustCompile("(?s)## Contribute a fix.*?```sh\n(.*?)\n```").FindStringSubmatch(readme)[1]
 	for _, settings := range []string{"", "[diff]\nnoprefix = true"} {
 		p := newProject(t)
+		testenv.Files(t, p.root, map[string]string{".gitignore": "/upstream\n/Paddle\n"})
+		testenv.Commit(t, p.root, map[string]string{"docs/patch-inventory.md": ""})
 		p.build()
 		p.commit("c.cc", "c", "private")
 		p.edit("a.cc", "new a", "fixed a")
-		before := snapshot(p.tree)
-		for step := range strings.SplitSeq(steps, "\n") {
-			if strings.HasPrefix(step, "go tool mage ") {
-				p.apply(radeon) // the part of build and prepare that touches the tree
-			} else {
-				equal(t, step, p.shell(step, settings), nil)
+		before, sent := snapshot(p.tree), ""
+		// Each step has a shell of its own, so the one that sets $tree runs before each.
+		preamble := "set -u; go() { echo " + shellescape.Quote(preparedLine(t, p.tree)) + "; }; "
+		for _, step := range contributorSteps(t) {
+			switch {
+			case strings.HasPrefix(step, "tree="):
+				preamble += step + "; "
+			case step == "go tool mage prepare":
+				p.apply(radeon) // the part of it that touches the tree
+			case step == updateCommand:
+				testenv.Files(t, p.root, map[string]string{"docs/patch-inventory.md": inventory(must(Load(p.patches())))})
+			case strings.HasPrefix(step, "gh pr create"):
+				sent = p.git(p.root, "diff", "--name-only", "main", "HEAD")
+			default:
+				equal(t, step, p.shell(preamble+step, settings), nil)
 			}
 		}
-		equal(t, "log", p.log(), "first, wave, pooling-launch, private")
+		equal(t, "pull request", sent, "docs/patch-inventory.md\npatches/pooling-launch.patch\npatches/series")
+		equal(t, "log", p.log(), "first, wave, Fix the pooling launch, private")
 		equal(t, "touched", touched(p.tree, before), "")
 
 		other := newProject(t)

@@ -1,19 +1,12 @@
 package patch
 
 import (
-	"maps"
-	"slices"
 	"strings"
 )
 
 // applyEdits tries a TOML group, and fills in its result.
 func (p *plan) applyEdits(group Group, result *Result) files {
 	changes, already := files{}, false
-	for _, path := range slices.Sorted(maps.Keys(group.Blobs)) {
-		if p.original[path].blob() != group.Blobs[path] {
-			result.Drifted = append(result.Drifted, path)
-		}
-	}
 	for _, edit := range group.Edits {
 		for _, path := range edit.Files {
 			content, ok := changes[path]
@@ -27,9 +20,6 @@ func (p *plan) applyEdits(group Group, result *Result) files {
 				already = true
 			case Mismatch:
 				out.miss.File = path
-				if slices.Contains(result.Drifted, path) && content.exists() {
-					out.miss.Problem += " (this is not v3.3.1's file)"
-				}
 				result.Misses = append(result.Misses, out.miss)
 			}
 		}
@@ -53,7 +43,7 @@ func (p *plan) try(edit Edit, path string, content file) outcome {
 	switch {
 	case content.exists():
 		return edit.run(path, content.text, p.values)
-	case edit.Optional || p.partial:
+	case edit.Optional || p.piecemeal:
 		return outcome{status: NotNeeded}
 	}
 	return outcome{status: Mismatch, miss: Miss{Locator: edit.Find.String(), Problem: "there is no such file"}}

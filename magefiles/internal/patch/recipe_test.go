@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/gfx"
+	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/testenv"
 )
 
@@ -23,30 +25,46 @@ func realTree(t *testing.T) (dir string, headers files) {
 		}
 	}
 	tree := must(readFolder(filepath.Join(testenv.Root(), "magefiles/testdata/standin"))(paths))
+	imitations := ""
 	headers = must(readFolder(testenv.Fixture(t, "paddle-include"))(paths))
 	for path, header := range headers {
 		if header.exists() {
 			tree[path] = header
+		} else if tree[path].exists() {
+			imitations += path + "\n"
 		}
 	}
+	tree[ImitationsFile] = file{plainMode, imitations}
 	dir = t.TempDir()
 	equal(t, "copy", tree.write(dir), nil)
 	return dir, headers
+}
+
+// shaped are the groups for which the stand-in imitates files. They must fit those, which no other group has to.
+var shaped = []string{
+	"c01-rocm-layout", "c02-gpu-targets", "c03-warp-libraries", "c04-host-thrust", "c05-pointer-attribute",
+	"c06-driver-wrappers", "c07-cuda-headers", "c08-sort-traits", "c10-header-folders", "c11-thrust-shuffle",
+	"wave-cu-top-p", "wave-cu-layernorm", "wave-cu-rms-norm", "wave-cu-sparse-softmax",
+	"no-fused-conv", "no-fused-concat", "bf16", "no-flashattn",
 }
 
 func TestRecipeFitsTheRealHeaders(t *testing.T) {
 	recipe := realRecipe()
 	for _, facts := range []Facts{radeon, instinct()} {
 		dir, headers := realTree(t)
-		facts.Enable = []string{"bf16", "no-flashattn"}
+		facts.Paddle, facts.Partial, facts.Enable = recipe.Paddle.Tag, true, []string{"bf16", "no-flashattn"}
 		first := must(recipe.Write(dir, facts))
 		second := must(recipe.Check(t.Context(), dir, facts))
 		for i, group := range recipe.Groups {
-			if group.Level != Required && first.Groups[i].Status == NotNeeded || group.When.Wave != 0 {
-				continue // for another wave size, or for a file that only Paddle's repository has
+			elsewhere := group.When.unmet(facts, must(facts.values())) != "" || facts.switchedOff(group) != ""
+			optional := group.Level != Required && first.Groups[i].Status == NotNeeded
+			if elsewhere || (optional || first.Groups[i].Untried) && !slices.Contains(shaped, group.Name) {
+				continue // for another build, or for text that only Paddle's repository has
 			}
 			equal(t, group.Name, first.Groups[i].Status+" "+first.Groups[i].Detail, Applies+" ")
-			equal(t, group.Name+" again", second.Groups[i].Status, AlreadyApplied)
+			if group.Diff == "" { // a later patch may change an earlier one's lines
+				equal(t, group.Name+" again", second.Groups[i].Status, AlreadyApplied)
+			}
 			for _, path := range first.Groups[i].Drifted {
 				equal(t, "the hash of "+path+" is wrong", headers[path].exists(), false)
 			}
@@ -56,7 +74,7 @@ func TestRecipeFitsTheRealHeaders(t *testing.T) {
 
 func TestRunTimeGroups(t *testing.T) {
 	dir, _ := realTree(t)
-	must(realRecipe().Write(dir, radeon, "bf16", "no-fused-conv"))
+	must(realRecipe().Write(dir, radeon, "bf16"))
 	for path, want := range map[string]int{
 		"gpudnn/conv_kernel.cu": 3, "gpudnn/conv_grad_kernel.cu": 5, "gpu/layer_norm_kernel.cu": 1, "gpu/layer_norm_grad_kernel.cu": 1,
 	} {
@@ -64,8 +82,25 @@ func TestRunTimeGroups(t *testing.T) {
 		equal(t, path, strings.Count(hip, "bfloat16"), want)
 		equal(t, path+" for CUDA", strings.Count(cuda, "bfloat16"), 0)
 	}
-	const guarded = "\"conv2d_bn_fuse_pass\",\n#ifndef PADDLE_WITH_HIP\n    \"conv2d_add_act_fuse_pass\",\n    \"conv2d_add_fuse_pass\",\n#endif\n"
-	equal(t, "passes", strings.Contains(testenv.Read(t, dir, "paddle/fluid/inference/api/paddle_pass_builder.cc"), guarded), true)
+}
+
+func TestPassesWithNoKernelLeaveOnlyTheHIPLists(t *testing.T) {
+	const name = "paddle/fluid/inference/api/paddle_pass_builder.cc"
+	dir := testenv.Files(t, t.TempDir(), map[string]string{name: testenv.Read(t, testenv.Root(), "magefiles/testdata/standin", name)})
+	for _, want := range []string{Applies, AlreadyApplied} {
+		report := must(realRecipe().Write(dir, radeon, "no-fused-conv", "no-fused-concat"))
+		equal(t, "statuses", statuses(report), "no-fused-conv="+want+" no-fused-concat="+want)
+	}
+	// One of the three is in TensorRT's list, which stays.
+	for define, want := range map[string][2]int{"-DPADDLE_WITH_HIP": {1, 0}, "-DPADDLE_WITH_CUDA": {3, 2}} {
+		text := must(run.Command(testenv.Tool(t, "c++"), "-E", define, filepath.Join(dir, name)).Output(t.Context()))
+		equal(t, define, [2]int{strings.Count(text, `"transpose_flatten_concat`), strings.Count(text, `"conv2d_add_`)}, want)
+		equal(t, "other passes", strings.Count(text, `"transfer_layout_pass"`)+strings.Count(text, `"matmul_scale_fuse_pass"`), 2)
+	}
+}
+
+func TestTargetTableNamesTheRecipesTag(t *testing.T) {
+	equal(t, "paddle in "+gfx.DataFile, gfx.Builtin().Paddle, realRecipe().Paddle.Tag)
 }
 
 // Each case gives one file the shape that it has in a later Paddle, or in a fork.
@@ -108,7 +143,7 @@ func TestGroupsStepAsideOnOtherSources(t *testing.T) {
 func TestSeriesListsEveryGroup(t *testing.T) {
 	recipe := realRecipe()
 	for _, name := range must(fs.Glob(os.DirFS(filepath.Join(testenv.Root(), "patches")), "*.toml")) {
-		equal(t, name+" is listed", recipe.has(strings.TrimSuffix(name, ".toml")), true)
+		equal(t, name+" is listed", name == PaddleFile || recipe.has(strings.TrimSuffix(name, ".toml")), true)
 	}
 }
 

@@ -33,6 +33,8 @@ type Result struct {
 	Detail string `json:"detail,omitempty"`
 	// LeftOut marks a group that the build would normally have: it was skipped, or did not match.
 	LeftOut bool `json:"left_out,omitempty"`
+	// Untried marks a group that is for files which a partial tree does not have as Paddle has them.
+	Untried bool `json:"untried,omitempty"`
 	// AtRisk lists the operators that may be wrong because it is left out.
 	AtRisk []string `json:"at_risk,omitempty"`
 	// Files are those that it changes.

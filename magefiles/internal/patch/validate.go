@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 )
+
+var ninjaTarget = regexp.MustCompile(`^\w[\w.+-]*$`)
 
 func (g Group) validate() error {
 	switch {
@@ -17,8 +20,14 @@ func (g Group) validate() error {
 		return errors.New("the file must start with schema_version = 1")
 	case g.Reason == "":
 		return errors.New("reason is missing")
-	case len(g.Edits)+len(g.Adds) == 0:
-		return errors.New("there is no [[edit]] and no [[add]]")
+	case len(g.Edits)+len(g.Adds) == 0 && g.Patch == "":
+		return errors.New("there is no [[edit]], no [[add]] and no patch")
+	case len(g.Edits)+len(g.Adds) > 0 && g.Patch != "":
+		return errors.New("patch cannot stand beside [[edit]] or [[add]]. Make two groups")
+	case g.FallbackFor != "" && g.Level != OptIn:
+		return errors.New(`fallback_for is only for a group with level = "opt-in"`)
+	case g.FallbackFor != "" && !ninjaTarget.MatchString(g.FallbackFor):
+		return fmt.Errorf("fallback_for is %q, and must be one Ninja target, such as extern_flashattn", g.FallbackFor)
 	case !slices.Contains([]int{0, 32, 64}, g.When.Wave):
 		return errors.New("when.wave must be 32 or 64")
 	}
@@ -42,11 +51,6 @@ func (g Group) validate() error {
 	}
 	for _, path := range g.Paths() {
 		err = cmp.Or(err, checkPath(path))
-	}
-	for path := range g.Blobs {
-		if !slices.Contains(g.Paths(), path) {
-			return fmt.Errorf("[blobs] names %s, which no edit changes", path)
-		}
 	}
 	return err
 }

@@ -7,7 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/patch"
 	"model-paddle/magefiles/internal/pyenv"
 	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/ui"
@@ -20,24 +23,54 @@ const (
 	Eigen         = "eigen"          // the include folder of the second
 )
 
-// requirements pins the very files, since their content is part of the stand-in's commit.
-const requirements = `paddlepaddle==3.3.1 --hash=sha256:9016fc497213e1101261684321fbb31ef5960019ef39cb07ded27bc70e2a9858
-cmeel-eigen==3.4.1 --hash=sha256:0ccd7b73fe8a72e2729784253c982e75d1790e0a8c71f302eb5a1fb1dd3a8a90
-`
+// wheelName holds a wheel's version, Python, ABI and first platform.
+var wheelName = regexp.MustCompile(`^paddlepaddle-(\d[\w.]*)-cp(\d+)-(\w+)-(\w+)[\w.]*\.whl$`)
 
-// Download puts Paddle's real headers and Eigen in dir, unless they are there. Any Python 3 will do.
-func Download(ctx context.Context, dir, python string, out *ui.Printer) error {
+// pinnedPaddle is what the recipe of the checkout at root says of the Paddle to stand in for.
+func pinnedPaddle(root string) (patch.Paddle, error) {
+	dir := filepath.Join(root, "patches")
+	paddle, err := patch.LoadPaddle(dir)
+	if err == nil && (paddle.Tag == "" || paddle.Date.IsZero() || !wheelName.MatchString(paddle.Wheel) || paddle.WheelSHA256 == "") {
+		err = fmt.Errorf("the stand-in needs tag, date, wheel (a paddlepaddle wheel's file name) and wheel_sha256 in %s. "+
+			"See patches/README.md", filepath.Join(dir, patch.PaddleFile))
+	}
+	return paddle, err
+}
+
+// requirements pins the very files, since their content is part of the stand-in's commit.
+func requirements(paddle patch.Paddle) string {
+	return fmt.Sprintf("paddlepaddle==%s --hash=sha256:%s\n", wheelName.FindStringSubmatch(paddle.Wheel)[1], paddle.WheelSHA256) +
+		"cmeel-eigen==3.4.1 --hash=sha256:0ccd7b73fe8a72e2729784253c982e75d1790e0a8c71f302eb5a1fb1dd3a8a90\n"
+}
+
+// Download puts the real headers of the Paddle that root's recipe names, and Eigen, in dir, unless they are there.
+// Any Python 3 will do.
+func Download(ctx context.Context, root, dir, python string, out *ui.Printer) error {
+	paddle, err := pinnedPaddle(root)
+	if err != nil {
+		return err
+	}
+	wheels := filepath.Join(dir, Wheels)
 	present := func() bool {
-		return store.Exists(filepath.Join(dir, PaddleInclude)) && store.Exists(filepath.Join(dir, Eigen))
+		return store.Exists(filepath.Join(dir, PaddleInclude)) && store.Exists(filepath.Join(dir, Eigen)) &&
+			len(otherWheels(wheels, paddle)) == 0
 	}
 	return once(ctx, dir, present, func(scratch string) error {
 		out.Step("Downloading Paddle's CPU wheel for its headers, and Eigen (200 MB, once)")
-		wheels := filepath.Join(dir, Wheels)
-		if err := fetch(ctx, python, scratch, wheels); err != nil {
+		// After a version bump, the old headers go before the old wheel that gives them away.
+		for _, other := range otherWheels(wheels, paddle) {
+			if err := cache.Remove(filepath.Join(dir, PaddleInclude)); err != nil {
+				return err
+			}
+			if err := os.Remove(other); err != nil {
+				return err
+			}
+		}
+		if err := fetch(ctx, paddle, python, scratch, wheels); err != nil {
 			return fmt.Errorf("could not download the stand-in's headers: %w\nCheck pip's index and proxy settings, then run the command again", err)
 		}
 		for _, part := range []struct{ name, wheel, folder string }{
-			{PaddleInclude, "paddlepaddle-3.3.1-cp312-cp312-manylinux1_x86_64.whl", "paddle/include"},
+			{PaddleInclude, paddle.Wheel, "paddle/include"},
 			{Eigen, "cmeel_eigen-3.4.1-0-py3-none-any.whl", "cmeel.prefix/include/eigen3"},
 		} {
 			if store.Exists(filepath.Join(dir, part.name)) {
@@ -54,19 +87,31 @@ func Download(ctx context.Context, dir, python string, out *ui.Printer) error {
 	})
 }
 
-func fetch(ctx context.Context, python, scratch, wheels string) error {
+// otherWheels lists the wheels of Paddle that were downloaded for another recipe.
+func otherWheels(wheels string, paddle patch.Paddle) (paths []string) {
+	entries, _ := os.ReadDir(wheels)
+	for _, entry := range entries {
+		if wheelName.MatchString(entry.Name()) && entry.Name() != paddle.Wheel {
+			paths = append(paths, filepath.Join(wheels, entry.Name()))
+		}
+	}
+	return paths
+}
+
+func fetch(ctx context.Context, paddle patch.Paddle, python, scratch, wheels string) error {
 	// A distribution's Python may have no pip outside a venv.
 	venv := pyenv.Venv(filepath.Join(scratch, "venv"))
 	if err := venv.Create(ctx, python); err != nil {
 		return err
 	}
 	list := filepath.Join(scratch, "requirements.txt")
-	if err := store.Write(list, []byte(requirements), 0o644); err != nil {
+	if err := store.Write(list, []byte(requirements(paddle)), 0o644); err != nil {
 		return err
 	}
 	// Only headers are taken, so the wheel need not suit this Python.
-	return pyenv.Pip(ctx, venv.Python(), nil, "download", "--no-deps", "--only-binary=:all:", "--python-version=3.12",
-		"--implementation=cp", "--abi=cp312", "--platform=manylinux1_x86_64", "--dest", wheels, "--requirement", list)
+	tags := wheelName.FindStringSubmatch(paddle.Wheel)
+	return pyenv.Pip(ctx, venv.Python(), nil, "download", "--no-deps", "--only-binary=:all:", "--python-version="+tags[2],
+		"--implementation=cp", "--abi="+tags[3], "--platform="+tags[4], "--dest", wheels, "--requirement", list)
 }
 
 func unpack(wheel, folder, dst string) error {

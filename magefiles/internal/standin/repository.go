@@ -2,6 +2,7 @@ package standin
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -16,6 +17,9 @@ import (
 
 // files is the content of a tree, by slash-separated path.
 type files map[string]string
+
+// dateFile, at the top of a tree, holds the date to give its commit, in git's raw form.
+const dateFile = "COMMIT_DATE"
 
 // load adds the files below dir, with prefix before their paths.
 func (f files) load(dir, prefix string) error {
@@ -57,8 +61,8 @@ func (f files) publish(ctx context.Context, dir, branch, tag string, submodules 
 	if err := repo.Run(ctx, "init", "--bare", "--template=", "--object-format=sha1", "--initial-branch="+branch); err != nil {
 		return "", err
 	}
-	// The date is that of the real tag, from which an unstamped wheel takes its version.
-	const message, date = "Stand-in\n", "1773921600 +0000"
+	const message = "Stand-in\n"
+	date := cmp.Or(f[dateFile], "1767225600 +0000") // any fixed day does for a third party
 	var stream bytes.Buffer
 	fmt.Fprintf(&stream, "commit refs/heads/%s\nmark :1\ncommitter %s <%s> %s\ndata %d\n%s",
 		branch, git.Name, git.Email, date, len(message), message)

@@ -9,8 +9,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
+	"model-paddle/magefiles/internal/patch"
 	"model-paddle/magefiles/internal/run"
 	"model-paddle/magefiles/internal/store"
 	"model-paddle/magefiles/internal/ui"
@@ -20,7 +23,6 @@ const (
 	// Sources is where the stand-in's own files are, in a checkout.
 	Sources = "magefiles/testdata/standin"
 
-	tag = "v3.3.1"
 	// remote is the address that the stand-in's files give for its third parties. Git is told where they really
 	// are, as for a mirror, so the commit holds no path of this host.
 	remote = "file:///model-paddle-standin/"
@@ -40,6 +42,10 @@ func Assemble(ctx context.Context, root, dir, python string, out *ui.Printer, ex
 	if err != nil {
 		return Repo{}, err
 	}
+	paddle, err := pinnedPaddle(root)
+	if err != nil {
+		return Repo{}, err
+	}
 	tree := files{}
 	if err := tree.load(filepath.Join(root, Sources), ""); err != nil {
 		return Repo{}, fmt.Errorf("%w. Restore it with `git checkout -- %s`", err, Sources)
@@ -47,11 +53,14 @@ func Assemble(ctx context.Context, root, dir, python string, out *ui.Printer, ex
 	for _, more := range extra {
 		maps.Copy(tree, more)
 	}
+	tree[patch.ImitationsFile] = strings.Join(slices.Sorted(maps.Keys(tree)), "\n") + "\n"
+	// An unstamped wheel takes its version from the commit's date, so that is the real tag's.
+	tree[dateFile] = patch.RawDate(paddle.Date)
 	// Other content gets another address, so that no clone ever sees the tag move.
-	home := filepath.Join(dir, store.Fingerprint(tree, requirements)[:12])
+	home := filepath.Join(dir, store.Fingerprint(tree, paddle.Tag, requirements(paddle))[:12])
 	done := func() bool { return store.Exists(home) }
 	if !done() {
-		if err := Download(ctx, dir, python, out); err != nil {
+		if err := Download(ctx, root, dir, python, out); err != nil {
 			return Repo{}, err
 		}
 	}
@@ -60,7 +69,7 @@ func Assemble(ctx context.Context, root, dir, python string, out *ui.Printer, ex
 		if err := addHeaders(tree, dir); err != nil {
 			return err
 		}
-		if err := publishAll(ctx, tree, scratch, tag); err != nil {
+		if err := publishAll(ctx, tree, scratch, paddle.Tag); err != nil {
 			return err
 		}
 		return os.Rename(scratch, home)
@@ -73,7 +82,7 @@ func Assemble(ctx context.Context, root, dir, python string, out *ui.Printer, ex
 		return Repo{}, fmt.Errorf("%w. Delete %s and run the command again", err, home)
 	}
 	address := (&url.URL{Scheme: "file", Path: home}).String()
-	return Repo{URL: address + "/Paddle.git", Tag: tag, Commit: commit, Env: environment(home, address)}, nil
+	return Repo{URL: address + "/Paddle.git", Tag: paddle.Tag, Commit: commit, Env: environment(home, address)}, nil
 }
 
 // addHeaders puts the downloaded headers where Paddle's tree has them.

@@ -78,18 +78,26 @@ func TestDownload(t *testing.T) {
 	testenv.Slow(t)
 	// Not the Python that the wheel is for, wherever the system has another.
 	python, dir, quiet := testenv.Tool(t, "python3"), t.TempDir(), &ui.Printer{W: io.Discard}
-	const wheel = "paddlepaddle-3.3.1-cp312-cp312-manylinux1_x86_64.whl"
+	wheel := recipe(t).Paddle.Wheel
 	t.Setenv("PIP_NO_INDEX", "1")
 	t.Setenv("PIP_FIND_LINKS", testenv.Files(t, t.TempDir(), map[string]string{wheel: "another file under that name"}))
-	err := standin.Download(t.Context(), dir, python, quiet)
+	err := standin.Download(t.Context(), testenv.Root(), dir, python, quiet)
 	if err == nil || !strings.Contains(err.Error(), "Check pip's index") || store.Exists(filepath.Join(dir, standin.PaddleInclude)) {
 		t.Fatalf("a wrong wheel gave %v", err)
 	}
 
+	// What a download for an earlier version has left.
+	stale := []string{"paddle-include/old.h", "wheels/paddlepaddle-3.0.0-cp312-cp312-manylinux1_x86_64.whl"}
+	testenv.Files(t, dir, map[string]string{stale[0]: "", stale[1]: ""})
 	t.Setenv("PIP_FIND_LINKS", testenv.Fixture(t, standin.Wheels))
 	for _, python := range []string{python, "not-needed-twice"} {
-		if err := standin.Download(t.Context(), dir, python, quiet); err != nil {
+		if err := standin.Download(t.Context(), testenv.Root(), dir, python, quiet); err != nil {
 			t.Fatal(err)
+		}
+	}
+	for _, name := range stale {
+		if store.Exists(filepath.Join(dir, name)) {
+			t.Errorf("%s is still there", name)
 		}
 	}
 	for _, name := range []string{"paddle-include/paddle/phi/common/float16.h", "eigen/Eigen/Core", "wheels/" + wheel} {
