@@ -94,7 +94,8 @@ func TestHashFollowsWhatChangesTheTree(t *testing.T) {
 // A changed hash would make every user's finished wheel look stale.
 func TestHashIsThatOfEarlierReleases(t *testing.T) {
 	recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{
-		"series": "g\nfix.patch", "g.toml": groupText(Required, editText("a", "old", "new")), "fix.patch": "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n",
+		"series": "g\nfix.patch", "g.toml": groupText(Required, editText("a", "old", "new")),
+		"fix.patch": lineDiff("a", "a", "b"),
 	})))
 	equal(t, "hash", recipe.Hash(radeon), "c58d4203b5c2793a990a034f093b2e45531dbf60168d06f52cd463d9f7dcdbc4")
 }

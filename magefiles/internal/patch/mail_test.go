@@ -10,9 +10,10 @@ import (
 
 func TestPatchKeepsItsAuthorsThroughExport(t *testing.T) {
 	const format = "--format=%an <%ae> %ai%n%B"
+	long := "[ROCm] Fix " + strings.Repeat("a long subject ", 6) + "é\n\nWhy.\n\nSigned-off-by: Zoë"
 	p := newProject(t)
 	for _, c := range [][4]string{
-		{"c", "one", "Zoë O'Neil, Jr. <zoe@example.com>", "[ROCm] Fix " + strings.Repeat("a long subject ", 6) + "é\n\nWhy.\n\nSigned-off-by: Zoë"},
+		{"c", "one", "Zoë O'Neil, Jr. <zoe@example.com>", long},
 		{"one", "two", "王 <wang@example.com>", "Second"},
 	} {
 		p.edit("c.cc", c[0], c[1])

@@ -40,7 +40,8 @@ func TestPartialTreeExcusesOnlyWhatItCannotShow(t *testing.T) {
 			detail, _, _ = strings.Cut(detail, ": the patch")
 			equal(t, name+" "+series, report.Groups[0].Status+" "+detail, c.status+" "+c.detail)
 			equal(t, name+" "+series+" passes", report.Err() == nil && !report.Groups[0].LeftOut, c.status != Mismatch)
-			equal(t, name+" "+series+" on a whole tree", must(recipe.Check(t.Context(), dir, radeon)).Err() == nil, c.status == Applies)
+			whole := must(recipe.Check(t.Context(), dir, radeon))
+			equal(t, name+" "+series+" on a whole tree", whole.Err() == nil, c.status == Applies)
 		}
 	}
 }

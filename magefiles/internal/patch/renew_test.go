@@ -41,11 +41,16 @@ func TestCheckAndRenewOnATag(t *testing.T) {
 	equal(t, "before", statuses(check()), want)
 	equal(t, "written", strings.Join(must(renew()), " "), "first.toml paddle.toml solved.toml")
 	equal(t, "after", statuses(check()), want)
-	equal(t, "first", testenv.Read(t, p.patches(), "first.toml"), first+"  'a.cc'  = '"+p.git(p.tree, "rev-parse", "HEAD:a.cc")+"' # a note\n")
-	equal(t, "facts", testenv.Read(t, p.patches(), PaddleFile), "# Facts.\ntag = \"v3.4.0\" # the tag\nwheel = 'w'\ndate = 2026-01-01T00:00:00Z\n")
+	equal(t, "first", testenv.Read(t, p.patches(), "first.toml"),
+		first+"  'a.cc'  = '"+p.git(p.tree, "rev-parse", "HEAD:a.cc")+"' # a note\n")
+	equal(t, "facts", testenv.Read(t, p.patches(), PaddleFile),
+		"# Facts.\ntag = \"v3.4.0\" # the tag\nwheel = 'w'\ndate = 2026-01-01T00:00:00Z\n")
 	equal(t, "written again", len(must(renew())), 0)
 
-	p.recipe(map[string]string{"first.toml": first + "'a.cc' = '111'", "solved.toml": groupText(Default, "blobs = {'b.cc' = '3'}\n"+editText("b.cc", "old", "new"))})
+	p.recipe(map[string]string{
+		"first.toml":  first + "'a.cc' = '111'",
+		"solved.toml": groupText(Default, "blobs = {'b.cc' = '3'}\n"+editText("b.cc", "old", "new")),
+	})
 	before := snapshot(p.patches())
 	_, err = renew()
 	failsWith(t, err, "solved.toml", "on a line of its own")

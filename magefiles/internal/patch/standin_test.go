@@ -47,7 +47,8 @@ func TestContributedPatchesOnTheAssembledStandIn(t *testing.T) {
 		if got := mine.Status + ": " + mine.Detail; !strings.HasPrefix(got, want+file) || (report.Err() == nil) != mine.Untried {
 			t.Errorf("got %q and the error %v, want %q", got, report.Err(), want+file)
 		}
-		if date := testenv.Git(t, bare, "--git-dir=.", "log", "-1", "--date=raw", "--format=%cd"); date != patch.RawDate(recipe.Paddle.Date) {
+		date := testenv.Git(t, bare, "--git-dir=.", "log", "-1", "--date=raw", "--format=%cd")
+		if date != patch.RawDate(recipe.Paddle.Date) {
 			t.Errorf("the stand-in is dated %s, and the tag %s", date, recipe.Paddle.Date)
 		}
 	}
