@@ -30,14 +30,14 @@ func TestContributedPatchesOnTheAssembledStandIn(t *testing.T) {
 
 	patches := filepath.Join(dir, "patches")
 	check(os.CopyFS(patches, os.DirFS(filepath.Join(testenv.Root(), "patches"))))
-	series := testenv.Read(t, patches, "series") + "\nmine.patch\n"
+	series := testenv.Read(t, patches, "series") + "\nmade-by-this-test.patch\n"
 	for file, want := range map[string]string{
 		"paddle/phi/kernels/gpu/roi_align_kernel.cu": "not_needed: not tried: the stand-in has no ",
 		"paddle/phi/api/lib/tensor_utils.cc":         "not_needed: not tried: the stand-in only imitates ",
 		"paddle/phi/common/place.h":                  "mismatch: ",
 	} {
 		recipe, err := patch.Load(testenv.Files(t, patches, map[string]string{
-			"series": series, "mine.patch": "--- a/" + file + "\n+++ b/" + file + "\n@@ -1 +1 @@\n-old\n+new\n",
+			"series": series, "made-by-this-test.patch": "--- a/" + file + "\n+++ b/" + file + "\n@@ -1 +1 @@\n-old\n+new\n",
 		}))
 		check(err)
 		facts := patch.Facts{Paddle: repo.Tag, ROCm: "7.2.0", Targets: []string{"gfx1151"}, Partial: true}
