@@ -2,6 +2,7 @@ package standin_test
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -37,8 +38,8 @@ var faults = []fault{
 
 func TestEveryRequiredGroupHasAFault(t *testing.T) {
 	for _, group := range recipe(t).Groups {
-		// The wave groups mend results and not builds. Package wave shows their faults.
-		needed := group.Level == patch.Required && !strings.HasPrefix(group.Name, "wave")
+		// The numbered groups fix the build. The wave groups fix results, and a contributed patch may be for any file.
+		needed := group.Level == patch.Required && regexp.MustCompile(`^c\d\d-`).MatchString(group.Name)
 		if needed && !slices.ContainsFunc(faults, func(f fault) bool { return f.group == group.Name }) {
 			t.Errorf("nothing shows that the required group %s is needed. Give the stand-in its fault, and add that to faults", group.Name)
 		}

@@ -80,7 +80,7 @@ func clone(t *testing.T, repo standin.Repo, install rocm.Install, targets ...str
 	testenv.Tool(t, "ninja")
 	w := &tree{
 		Tree: cache.Tree(t.TempDir()), commit: repo.Commit, install: install,
-		facts: patch.Facts{Paddle: repo.Tag, ROCm: install.Version, Targets: targets},
+		facts: patch.Facts{Paddle: repo.Tag, ROCm: install.Version, Targets: targets, Partial: true},
 	}
 	link(t, testenv.Fixture(t, "paddle-venv"), w.Venv()) // for its setuptools
 	env := git.Env(run.Environ()).With("PADDLE_VERSION", "3.3.1").Prepend("LD_LIBRARY_PATH", install.LibDirs...)

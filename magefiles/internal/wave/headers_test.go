@@ -73,7 +73,7 @@ func copyHeaders(t *testing.T) headers {
 			h.waves = append(h.waves, group.Name)
 		case wave:
 			h.cu = append(h.cu, group.Name)
-		case required:
+		case required && len(h.waves) == 0:
 			others = append(others, group.Name)
 		}
 	}
