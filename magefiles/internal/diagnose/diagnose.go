@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"model-paddle/magefiles/internal/store"
@@ -32,7 +33,7 @@ const (
 
 // Options tell File about the build that wrote the log. The zero value suits any log.
 type Options struct {
-	BuildDir string              // where to look for stamp logs that are not where the log says
+	BuildDir string              // where the build ran, to find the sources and stamp logs that the log names
 	Groups   map[string][]string // patched file, relative to Paddle's root, to the edit groups that changed it
 	From     int64               // the offset at which the failed step's output starts
 }
@@ -40,7 +41,12 @@ type Options struct {
 // File reads a log of any size, and the third parties' stamp logs that it points to.
 func File(ctx context.Context, path string, options Options) (Report, error) {
 	s := newScanner(builtin())
-	s.stamps = &stamps{ctx: ctx, roots: []string{options.BuildDir, filepath.Dir(path), filepath.Join(filepath.Dir(path), "..", "build")}}
+	roots := []string{filepath.Dir(path), filepath.Join(filepath.Dir(path), "..", "build")}
+	if options.BuildDir != "" {
+		roots = slices.Insert(roots, 0, options.BuildDir)
+	}
+	s.stamps = &stamps{ctx: ctx, roots: roots}
+	s.claim.rule = s.set.claimant([]byte(filepath.Base(path))) // a stamp log is all one step's
 	if err := s.readFile(ctx, path, options.From); err != nil {
 		return Report{}, err
 	}

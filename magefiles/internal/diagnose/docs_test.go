@@ -27,12 +27,13 @@ A failed step ends with its diagnosis. For any other log, or a Python traceback 
 
 It prints the first real error, its cause and the fix, and exits 0 whenever it could read the log. It follows the third
 parties' stamp logs, and names the edit group when the failing file is one that the recipe edits. Warnings, and failures
-that a retry cured, are left out. Tokens and your user name are removed from what it quotes.
+that a retry cured, are left out. Tokens and your user name are removed from what it quotes. Only paths that you need to
+open are printed whole: the log's, and that of the source file with the error, where this host has it.
 
 With ~-json~, ~findings[]~ lists every cause, the root first, and is empty for a good log. Each has ~kind~, ~line~,
 ~line_number~, ~cause~, ~fix~ and ~step_count~, and where they apply ~log~ (the stamp log), ~message~, ~file~,
-~patched_file~, ~groups~ and ~steps~. An error that no rule explains has the kind ~unknown~: run ~go tool mage report~
-and put its text in an issue.
+~patched_file~, ~groups~ and ~steps~. An error that no rule explains has the kind ~unknown~. For a compile error, see
+[Contribute a fix](../patches/README.md#contribute-a-fix); for any other, put the text of ~go tool mage report~ in an issue.
 
 The rest of this page is generated from [rules.toml](../magefiles/internal/diagnose/rules.toml), whose header says how to
 add a rule. Each rule matches its kind of message, not only the example shown. The fixes for faults that need a GPU or

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -27,6 +28,13 @@ func (s *sighting) set(v verdict, l line, file, message []byte) {
 	s.text = append(s.text[:0], l.text[start:min(len(l.text), v.at+around)]...)
 	s.file, s.whole = append(s.file[:0], file...), s.whole[:0]
 	s.message = append(s.message[:0], message[:min(len(message), 200)]...)
+}
+
+func (s *sighting) clone() sighting {
+	c := *s
+	c.text, c.file = bytes.Clone(s.text), bytes.Clone(s.file)
+	c.message, c.whole = bytes.Clone(s.message), bytes.Clone(s.whole)
+	return c
 }
 
 // rank is the role, or worse than any when nothing is held.

@@ -24,6 +24,13 @@ type verdict struct {
 	at int // roughly where in the line
 }
 
+func (v verdict) kind() Kind {
+	if v.rule == nil {
+		return Unknown
+	}
+	return v.rule.Kind
+}
+
 // plain is the verdict on a line that its place in the log gave away, rather than a pattern.
 func plain(role role) verdict { return verdict{role: role} }
 

@@ -10,7 +10,7 @@ import (
 	"model-paddle/magefiles/internal/store"
 )
 
-// Finding is one cause of failure. Nothing in it holds a token or the user's name.
+// Finding is one cause of failure. No exported field holds a token or the user's name.
 type Finding struct {
 	Kind       Kind   `json:"kind"`
 	Line       string `json:"line"` // the first line that shows it; of a long one, the part that matters
@@ -27,6 +27,9 @@ type Finding struct {
 
 	StepCount int      `json:"step_count"`      // how many of Ninja's steps it stopped
 	Steps     []string `json:"steps,omitempty"` // the first few
+
+	// path is where File opens on this host. Like the log's own path, it is shown as it is, and is not in the JSON.
+	path string
 }
 
 // Report lists findings, the root cause first.
@@ -47,6 +50,11 @@ func (s *scanner) report(groups map[string][]string) Report {
 		}
 		if e.rule != nil {
 			f.Kind, f.Cause, f.Fix = e.rule.Kind, clean(e.cause), clean(e.fix)
+		} else if e.inSource() {
+			f.Cause, f.Fix = s.set.CompileError.Cause, s.set.CompileError.Fix
+		}
+		if s.stamps != nil && f.File != "" && !e.inCMake {
+			f.path = redact.Credentials(redact.Printable(locate(string(e.file), s.stamps.roots)))
 		}
 		if len(e.steps) > 0 {
 			f.Steps = strings.Split(clean(strings.Join(e.steps, "\n")), "\n")
@@ -104,7 +112,11 @@ func (r Report) Summary(logPath string) string {
 		lines = r.Findings[0].describe()
 		rest := r.Findings[1:]
 		for _, f := range rest[:min(len(rest), others)] {
-			lines = append(lines, fmt.Sprintf("Also:  %s: %.240s", f.place(), f.Line))
+			text := f.shownLine()
+			if f.place() == r.Findings[0].place() {
+				text = f.Cause // the line is above already
+			}
+			lines = append(lines, fmt.Sprintf("Also:  %s: %.240s", f.place(), text))
 		}
 		if len(rest) > others {
 			lines = append(lines, fmt.Sprintf("       and %d more, which `go tool mage diagnose LOG -json` lists", len(rest)-others))
@@ -142,15 +154,23 @@ func (r Report) Grouped() string {
 func (f Finding) describe() []string {
 	where := f.place()
 	if f.File != "" && !strings.Contains(f.Line, f.File) {
-		where += ", from " + f.File
+		where += ", from " + cmp.Or(f.path, f.File)
 	} else if len(f.Steps) > 0 && f.Log == "" {
 		where += ", making " + f.Steps[0]
 	}
-	lines := []string{"Error: " + cmp.Or(f.Message, f.Line), "Where: " + where, "Cause: " + f.Cause}
+	lines := []string{"Error: " + cmp.Or(f.Message, f.shownLine()), "Where: " + where, "Cause: " + f.Cause}
 	if len(f.Groups) > 0 {
 		lines = append(lines, fmt.Sprintf("Patch: %s is edited by the group %s, in patches/", f.PatchedFile, strings.Join(f.Groups, " and ")))
 	}
 	return append(lines, "Fix:   "+f.Fix)
+}
+
+// shownLine is Line, with a path that opens from any folder.
+func (f Finding) shownLine() string {
+	if f.path == "" {
+		return f.Line
+	}
+	return strings.Replace(f.Line, f.File, f.path, 1)
 }
 
 func (f Finding) place() string {

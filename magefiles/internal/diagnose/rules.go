@@ -29,9 +29,11 @@ type ruleSet struct {
 	Sections      []string
 	Signs         struct{ Ignore, Recovered, Stopped, Aftermath, Error []string }
 	Unknown       struct{ Cause, Fix string }
-	Rules         []rule `toml:"rule"`
+	CompileError  struct{ Cause, Fix string } `toml:"compile_error"`
+	Rules         []rule                      `toml:"rule"`
 
 	patterns []pattern // by precedence
+	steps    []pattern // of the rules that explain a whole step
 	filter   *filter
 }
 
@@ -39,6 +41,7 @@ type rule struct {
 	Kind              Kind
 	Title, Section    string
 	Match, Examples   []string
+	Step              string
 	Cause, Fix        string
 	Vague, Survivable bool
 }
@@ -94,6 +97,13 @@ func parseRules(text string) (*ruleSet, error) {
 			}
 		}
 	}
+	for i := range set.Rules {
+		if rule := &set.Rules[i]; rule.Step != "" {
+			compiled, problem := regexp.Compile(rule.Step)
+			err = errors.Join(err, problem)
+			set.steps = append(set.steps, pattern{compiled, specific, rule})
+		}
+	}
 	// These are narrower than the signs of an error, some of which they would also match.
 	add(set.Signs.Aftermath, aftermath, nil)
 	add(set.Signs.Error, unknown, nil)
@@ -105,8 +115,9 @@ func parseRules(text string) (*ruleSet, error) {
 }
 
 func (r *rule) check(sections []string) error {
-	if r.Kind == "" || r.Title == "" || r.Cause == "" || r.Fix == "" || len(r.Match) == 0 || len(r.Examples) == 0 {
-		return fmt.Errorf("the rule %q needs a kind, title, match, cause, fix and examples", r.Title)
+	if r.Kind == "" || r.Title == "" || r.Cause == "" || r.Fix == "" || len(r.Examples) == 0 ||
+		len(r.Match) == 0 && r.Step == "" {
+		return fmt.Errorf("the rule %q needs a kind, title, match or step, cause, fix and examples", r.Title)
 	}
 	if !slices.Contains(sections, r.Section) {
 		return fmt.Errorf("the rule %q has the section %q, which is not one of %q", r.Title, r.Section, sections)

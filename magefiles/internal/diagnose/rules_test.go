@@ -49,7 +49,7 @@ func TestEachExampleIsDiagnosedByItsRule(t *testing.T) {
 
 func TestRulesNameRealTargetsAndGroups(t *testing.T) {
 	targets := regexp.MustCompile(`go tool mage (\w+)`)
-	groups := regexp.MustCompile(`\bc\d\d-[\w-]+|group ((?:no|wave)-[\w-]+)|PATCHES_ENABLE=(\w+)`)
+	groups := regexp.MustCompile(`\bc\d\d-[\w-]+|group ((?:no|wave)-[\w-]+)|PATCHES_ENABLE=([\w-]+)`)
 	files, _ := filepath.Glob(filepath.Join(testenv.Root(), "magefiles", "*.go"))
 	var source string
 	for _, file := range files {

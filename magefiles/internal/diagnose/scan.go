@@ -14,6 +14,7 @@ type scanner struct {
 	stamps *stamps // nil leaves stamp logs unread
 
 	block block
+	claim claim
 	cmake cmakeMessage
 	// quotedBelow, when not 0, says that the next line is source code if it is indented at least this far.
 	quotedBelow int
@@ -42,6 +43,7 @@ func (s *scanner) read(r io.Reader, firstLine int) error {
 	err := eachLine(r, firstLine, s.visit)
 	s.endCMakeMessage()
 	s.endBlock()
+	s.release()
 	return err
 }
 
@@ -92,6 +94,9 @@ func (s *scanner) followBuild(l line) bool {
 		if ninja || s.halted || last {
 			s.endBlock()
 		}
+		if ninja {
+			s.claimProgress(first, last)
+		}
 		// A step's own build tool also says that it stops, but then the outer one counts on from where it was.
 		if s.halted && first {
 			s.beginRun()
@@ -107,8 +112,10 @@ func (s *scanner) followBuild(l line) bool {
 			s.endBlock()
 			s.block.step = append(s.block.step, step...)
 		}
+		s.claimStep(step)
 		v, known := s.match(l.text, specific, unknown)
-		if !known {
+		// A vague guess from a claimed step's name would hide its error, and only one of a download adds anything.
+		if !known || s.claim.rule != nil && v.role == vague && v.kind() != Network {
 			v = plain(aftermath)
 		}
 		s.take(v, l, nil, []byte("FAILED"))
@@ -184,6 +191,9 @@ func (s *scanner) stop(l line) {
 	}
 	s.take(v, l, nil, []byte("stopped"))
 	s.endBlock()
+	if hasPrefix(l.text, "ninja: ") {
+		s.release()
+	}
 	if hasPrefix(l.text, "--") { // CMake's, after which a configure that passes is the retry
 		if !s.failing {
 			s.nextRun()
@@ -201,6 +211,7 @@ func (s *scanner) beginRun() {
 func (s *scanner) succeed() {
 	if !s.failing {
 		s.endBlock()
+		s.claim.best.held, s.claim.network.held = false, false
 		s.forgive()
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -57,7 +56,7 @@ func (s *stamps) find(named string) []string {
 	}
 	dirs := []string{dir}
 	if at := strings.LastIndex(dir, "third_party/"); at >= 0 {
-		for _, root := range slices.DeleteFunc(slices.Clone(s.roots), func(root string) bool { return root == "" }) {
+		for _, root := range s.roots {
 			dirs = append(dirs, filepath.Join(root, dir[at:]))
 		}
 	}

@@ -1,0 +1,34 @@
+package diagnose
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// locate gives the absolute path of a file that a compiler named, or "" if it is not on this host.
+// roots are the folders that the build may have run in.
+func locate(file string, roots []string) string {
+	candidates := []string{file}
+	if !filepath.IsAbs(file) {
+		// A HIP file or a third party is compiled in a folder below the build's, so its path climbs further.
+		below := filepath.Clean(file)
+		for strings.HasPrefix(below, "../") {
+			below = below[len("../"):]
+		}
+		candidates = nil
+		for _, root := range roots {
+			candidates = append(candidates, filepath.Join(root, file))
+			if strings.HasPrefix(file, "../") {
+				candidates = append(candidates, filepath.Join(root, "..", below), filepath.Join(root, below))
+			}
+		}
+	}
+	for _, path := range candidates {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			path, _ = filepath.Abs(path)
+			return path
+		}
+	}
+	return ""
+}
