@@ -75,13 +75,18 @@ func TestNotesAndManifestSayWhatWasBuiltAndSeen(t *testing.T) {
 	w := releasetest.Wheel("gfx1100", "gfx1151")
 	w.Identity.Compiler = "clang `22` | <b>@all\n# x"
 	w.Identity.Groups = append(w.Identity.Groups, wheel.Group{Name: "wave-topk", Status: "skipped", AtRisk: []string{"topk"}})
+	w.Identity.Fallbacks = []string{"no-flashattn"}
 	m.build(w)
 	m.verdict(func(v *verify.Result) { v.NearMisses, v.WSL = []string{"softmax"}, true })
 	m.must(m.release())
 	m.notesSay("passed on `gfx1100`", "no passing run claimed: `gfx1151`", "tolerance: `softmax`", "`wave-topk` was left out", "left out: `topk`",
 		"| ROCm | `7.2.0` |", "| HIP | `7.2.26015` |", m.entry.ToolCommit, "| `Radeon 8060S` | `gfx1100` | 32 | 40 | `7.2.0` | WSL2 |",
 		"go tool mage install -tag=paddle-v3.3.1-rocm7.2-gfx1100-gfx1151-py312\n", "| `clang '22' \\| <b>@all # x` |")
+	m.notesSay("the build switched on `no-flashattn`")
 	manifest := m.manifest()
+	if !reflect.DeepEqual(manifest.Recipe.Fallbacks, w.Identity.Fallbacks) {
+		t.Errorf("got the fallbacks %q", manifest.Recipe.Fallbacks)
+	}
 	want := Verification{Verified: true, Ran: []string{"gfx1100"}, NearMisses: []string{"softmax"}, AtRisk: []string{"topk"}}
 	if !reflect.DeepEqual(manifest.Verification, want) || manifest.GLIBCXX != "3.4.21" || !reflect.DeepEqual(manifest.Paddle.Submodules, w.Identity.Submodules) {
 		t.Errorf("got %+v", manifest)

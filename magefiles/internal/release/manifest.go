@@ -41,8 +41,9 @@ type Manifest struct {
 		Submodules map[string]string `json:"submodules"`
 	} `json:"paddle"`
 	Recipe struct {
-		Hash   string        `json:"hash"`
-		Groups []wheel.Group `json:"groups"`
+		Hash      string        `json:"hash"`
+		Groups    []wheel.Group `json:"groups"`
+		Fallbacks []string      `json:"fallbacks,omitempty"`
 	} `json:"recipe"`
 
 	ROCm               string `json:"rocm_version"`
@@ -92,6 +93,9 @@ func describe(report wheel.Report) Manifest {
 	for _, group := range id.Groups {
 		group.Name = redact.Text(group.Name)
 		m.Recipe.Groups = append(m.Recipe.Groups, group)
+	}
+	for _, name := range id.Fallbacks {
+		m.Recipe.Fallbacks = append(m.Recipe.Fallbacks, redact.Text(name))
 	}
 	return m
 }

@@ -97,6 +97,12 @@ func TestFailedAuditShowsItsOwnWheel(t *testing.T) {
 	expect(t, r.markdown(t), []string{"outcome: failed in audit", "no code for gfx1151"}, nil)
 }
 
+func TestFallbacksAreReported(t *testing.T) {
+	r := passing()
+	r.audit.Identity = &wheel.Identity{Fallbacks: []string{"no-flashattn"}}
+	expect(t, r.markdown(t), []string{"Fallbacks    no-flashattn"}, nil)
+}
+
 func TestAnotherBuildsTimingsAreLeftOut(t *testing.T) {
 	r := passing()
 	r.attempt.Folder = "other"

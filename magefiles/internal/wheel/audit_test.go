@@ -76,9 +76,7 @@ func TestAGoodWheel(t *testing.T) {
 	equal(t, "name", []any{r.Name, r.Version, r.Tags, *r.Identity}, []any{"paddlepaddle_dcu", "3.3.1", []string{"cp312-cp312-linux_x86_64"}, identity})
 	equal(t, "code", []any{r.Targets, r.WaveSizes}, []any{[]string{"gfx1151"}, []int{32}})
 	equal(t, "needs", []any{r.Needed, r.GLIBC, r.GLIBCXX}, []any{[]string{"libamdhip64.so.7", "libc.so.6"}, "2.38", "3.4.30"})
-	var text strings.Builder
-	r.Print(&ui.Printer{W: &text})
-	says(t, "print", []string{text.String()}, "libphi_gpu.so: gfx1151 (wave 32)")
+	says(t, "print", []string{printed(r)}, "libphi_gpu.so: gfx1151 (wave 32)")
 }
 
 func TestFindings(t *testing.T) {
@@ -92,7 +90,7 @@ func TestFindings(t *testing.T) {
 		expect           wheel.Expect
 		problem, warning string
 	}{
-		"a Hygon library beside ours":        {files: files{phiGPU: good, "paddle/libs/libflashattn.so": lib{GPU: waves{"gfx928": 64}}.String()}, identity: &identity, warning: "libflashattn.so has no code for gfx1151"},
+		"a third party for another GPU":      {files: files{phiGPU: good, "paddle/libs/libflashattn.so": lib{GPU: waves{"gfx928": 64}}.String()}, identity: &identity, warning: "libflashattn.so has no code for gfx1151"},
 		"the target in a third party only":   {files: files{phiGPU: lib{GPU: waves{"gfx1100": 32}}.String(), "paddle/libs/libwarpctc.so": good}, expect: gfx1151, problem: "libphi_gpu.so has no code for gfx1151", warning: "gfx1100, which was not asked for"},
 		"the target in one own library only": {files: files{phiGPU: good, phiCore: lib{GPU: waves{"gfx1100": 32}}.String()}, expect: gfx1151, problem: "libphi_core.so has no code for gfx1151", warning: "not asked"},
 		"a stale object":                     {files: files{phiGPU: lib{Fatbin: append(wheeltest.Bundle(both), wheeltest.Bundle(waves{"gfx1100": 32})...)}.String()}, problem: "gfx1151 in only 1 of its 2"},
@@ -124,6 +122,40 @@ func TestFindings(t *testing.T) {
 		says(t, name+": warnings", r.Warnings, c.warning)
 		equal(t, name+": ok", r.OK, c.problem == "")
 	}
+}
+
+func TestHygonsFlashAttention(t *testing.T) {
+	const flashPath, runtime = "paddle/libs/libflashattn.so", "libgalaxyhip.so.5"
+	flash := lib{GPU: waves{"gfx928": 64}, Needed: []string{runtime, "libm.so.6"}}.String()
+	needing := func(name string) files {
+		return files{flashPath: flash, phiGPU: lib{GPU: halo, Needed: []string{"libm.so.6", name}}.String()}
+	}
+	r := audit(t, wheeltest.Wheel{Identity: &identity, Files: needing("libamdhip64.so.7")}, wheel.Expect{})
+	equal(t, "verdict", []any{r.OK, r.Warnings, len(r.Notes)}, []any{true, []string{}, 1})
+	equal(t, "needs", r.Needed, []string{"libamdhip64.so.7", "libm.so.6"})
+	equal(t, "its own needs", r.Libraries[0].Needed, []string{runtime, "libm.so.6"})
+	says(t, "print", []string{printed(r)}, "note: "+flashPath+" is Hygon's flash attention")
+
+	// Linked rather than opened on first use, it stops the import as surely as a need of Paddle's own.
+	for _, name := range []string{runtime, "libflashattn.so"} {
+		r := audit(t, wheeltest.Wheel{Files: needing(name)}, wheel.Expect{})
+		equal(t, name, []any{r.Needed, len(r.Notes)}, []any{[]string{runtime, "libm.so.6"}, 1})
+		says(t, name, r.Notes, "This wheel is for Hygon's GPUs")
+	}
+}
+
+func TestFallbacksArePrinted(t *testing.T) {
+	id := identity
+	w := wheeltest.Wheel{Identity: &id, Files: files{phiGPU: lib{GPU: halo}.String()}}
+	equal(t, "with none", strings.Contains(printed(audit(t, w, wheel.Expect{})), "Fallbacks"), false)
+	id.Fallbacks = []string{"no-flashattn"}
+	says(t, "print", []string{printed(audit(t, w, wheel.Expect{}))}, "Fallbacks    no-flashattn")
+}
+
+func printed(r wheel.Report) string {
+	var text strings.Builder
+	r.Print(&ui.Printer{W: &text})
+	return text.String()
 }
 
 func TestTheFileNameMustFitTheContent(t *testing.T) {

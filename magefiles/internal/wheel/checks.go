@@ -29,6 +29,10 @@ func (r *Report) warn(format string, args ...any) {
 	r.Warnings = appendNew(r.Warnings, fmt.Sprintf(format, args...))
 }
 
+func (r *Report) note(format string, args ...any) {
+	r.Notes = appendNew(r.Notes, fmt.Sprintf(format, args...))
+}
+
 // finding is a problem in Paddle's kernel libraries. The rest come prebuilt or from third parties, and get a warning.
 func (r *Report) finding(library Library, format string, args ...any) {
 	if library.decisive {
@@ -52,13 +56,16 @@ func (r *Report) summarize(files []scanned) {
 		}
 	}
 	slices.SortFunc(r.Libraries, func(a, b Library) int { return cmp.Compare(a.Path, b.Path) })
+	r.setAsideFlashAttention()
 	everyLibrary := !r.hasKernelLibrary()
 	for i := range r.Libraries {
 		library := &r.Libraries[i]
 		if library.decisive = everyLibrary || kernelLibrary.MatchString(library.Path); library.decisive {
 			r.Targets, r.WaveSizes = append(r.Targets, library.Targets...), append(r.WaveSizes, library.WaveSizes...)
 		}
-		r.Needed = append(r.Needed, library.Needed...)
+		if !library.unused {
+			r.Needed = append(r.Needed, library.Needed...)
+		}
 		r.GLIBC, r.GLIBCXX = newer(r.GLIBC, library.GLIBC), newer(r.GLIBCXX, library.GLIBCXX)
 	}
 	r.Needed = sorted(slices.DeleteFunc(r.Needed, func(name string) bool { return shipped[name] }))
@@ -88,7 +95,7 @@ func (r *Report) checkTargets(requested []string) {
 		for _, target := range wanted {
 			held := library.code.holding(target)
 			switch {
-			case library.code.bundles == held, library.damage != nil:
+			case library.code.bundles == held, library.damage != nil, library.unused:
 			case held == 0 && !library.decisive:
 				r.warn("%s has no code for %s, only for %s: what calls it cannot run on that GPU", library.Path, target, strings.Join(library.Targets, ", "))
 			case held == 0:

@@ -31,6 +31,7 @@ type Library struct {
 	code     gpuCode
 	damage   error // why it could not be read to the end
 	decisive bool  // a fault in it is a problem, not a warning
+	unused   bool  // it cannot load on AMD's ROCm, and the wheel loads without it
 }
 
 // maxTables bounds what is read of a library outside its GPU code. Real ones need a few kilobytes.

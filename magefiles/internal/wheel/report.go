@@ -36,6 +36,7 @@ type Report struct {
 
 	Problems  []string  `json:"problems"`
 	Warnings  []string  `json:"warnings"`
+	Notes     []string  `json:"notes"` // facts that call for no action, and change no exit status
 	Libraries []Library `json:"libraries"`
 	Identity  *Identity `json:"identity"` // nil in a wheel that model-paddle did not build
 }
@@ -43,7 +44,7 @@ type Report struct {
 func newReport() Report {
 	return Report{
 		SchemaVersion: store.SchemaVersion, OK: true, Tags: []string{}, Targets: []string{}, WaveSizes: []int{},
-		Needed: []string{}, Problems: []string{}, Warnings: []string{}, Libraries: []Library{},
+		Needed: []string{}, Problems: []string{}, Warnings: []string{}, Notes: []string{}, Libraries: []Library{},
 	}
 }
 
@@ -62,6 +63,9 @@ func (r Report) Print(out *ui.Printer) {
 	row("Wave size", joinInts(r.WaveSizes))
 	if id := r.Identity; id != nil {
 		row("Built from", fmt.Sprintf("Paddle %s (%.12s), ROCm %s, recipe %.12s", id.PaddleTag, id.PaddleCommit, id.ROCm, id.RecipeHash))
+		if len(id.Fallbacks) > 0 {
+			row("Fallbacks", strings.Join(id.Fallbacks, ", ")+" (switched on after a third party failed to build)")
+		}
 	}
 	row("GLIBC", r.GLIBC)
 	row("GLIBCXX", r.GLIBCXX)
@@ -71,6 +75,9 @@ func (r Report) Print(out *ui.Printer) {
 		if len(library.Targets) > 0 {
 			row("", fmt.Sprintf("%s: %s (wave %s)", library.Path, strings.Join(library.Targets, ", "), cmp.Or(joinInts(library.WaveSizes), "unknown")))
 		}
+	}
+	for _, note := range r.Notes {
+		out.Info("note: %s", printable(note))
 	}
 	for _, warning := range r.Warnings {
 		out.Warn("%s", printable(warning))
