@@ -16,7 +16,7 @@ type Status string
 const (
 	StatusPassed   Status = "passed"
 	StatusNearMiss Status = "near_miss" // outside the tolerance, but not grossly
-	StatusAbsent   Status = "absent"    // an opt-in feature that the wheel lacks
+	StatusAbsent   Status = "absent"    // an optional feature that the wheel lacks
 	StatusWarning  Status = "warning"   // a fault that says nothing against the wheel's numbers
 	StatusFailed   Status = "failed"    // a condition for computing at all
 	StatusWrong    Status = "wrong"

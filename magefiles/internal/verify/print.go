@@ -21,9 +21,7 @@ func (r Result) Print(out *ui.Printer) {
 			out.Info("%s %s.", c.Name, c.Detail)
 		}
 	}
-	if len(r.Absent) > 0 {
-		out.Info("Absent from this wheel: %s. For BF16, build with PATCHES_ENABLE=bf16.", strings.Join(r.Absent, ", "))
-	}
+	r.printAbsent(out)
 	for _, key := range slices.Sorted(maps.Keys(r.Overrides)) {
 		out.Warn("%s=%s disguises the GPU, so this verdict cannot back a release. Unset it and run `%s verify`.",
 			key, r.Overrides[key], ui.Command)
@@ -63,6 +61,25 @@ func (r Result) printFaults(out *ui.Printer) {
 		if c.Fix != "" {
 			out.Info("  fix: %s", c.Fix)
 		}
+	}
+}
+
+// printAbsent gives each way round once, after the operators that it is for.
+func (r Result) printAbsent(out *ui.Printer) {
+	fixes := map[string]string{}
+	for _, c := range r.Checks {
+		if c.Status == StatusAbsent {
+			fixes[c.Op] = c.Fix
+		}
+	}
+	operators := map[string][]string{}
+	for _, op := range r.Absent {
+		// The table's absent checks carry no fix, and are all BF16 kernels.
+		fix := cmp.Or(fixes[op], "For BF16, build with PATCHES_ENABLE=bf16.")
+		operators[fix] = append(operators[fix], op)
+	}
+	for _, fix := range slices.Sorted(maps.Keys(operators)) {
+		out.Info("Absent from this wheel: %s. %s", strings.Join(operators[fix], ", "), fix)
 	}
 }
 

@@ -22,9 +22,10 @@ type request struct {
 	Stage     string   `json:"stage"`
 	Device    string   `json:"device,omitempty"`
 	Libraries []string `json:"libraries,omitempty"`
-	Done      int      `json:"done,omitempty"`   // cases of the table that earlier processes dealt with
-	Broken    []string `json:"broken,omitempty"` // operators that are not to be tried again
-	BF16      bool     `json:"bf16,omitempty"`   // the wheel claims BF16, so it may not be absent
+	Done      int      `json:"done,omitempty"`      // cases of the table that earlier processes dealt with
+	Broken    []string `json:"broken,omitempty"`    // operators that are not to be tried again
+	BF16      bool     `json:"bf16,omitempty"`      // the wheel claims BF16, so it may not be absent
+	Precision string   `json:"precision,omitempty"` // of the attention stage: FP16 or BF16
 	DetModel  string   `json:"det_model,omitempty"`
 	RecModel  string   `json:"rec_model,omitempty"`
 	Downloads string   `json:"downloads,omitempty"`

@@ -54,7 +54,7 @@ type Result struct {
 
 	NearMisses []string `json:"near_misses"`       // operators just outside their tolerance
 	AtRisk     []string `json:"operators_at_risk"` // operators of edit groups that the build left out
-	Absent     []string `json:"absent"`            // operators of opt-in features that this wheel lacks
+	Absent     []string `json:"absent"`            // operators of optional features that this wheel lacks
 
 	Checks []Check `json:"checks"`
 

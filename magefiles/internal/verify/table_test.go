@@ -9,8 +9,8 @@ import (
 	"model-paddle/magefiles/internal/wheel"
 )
 
-// tableSize is the number of cases. It guards against a restart that loses or repeats one.
-const tableSize = 162
+// tableSize is the number of cases, with the two of attention. It guards against a restart that loses or repeats one.
+const tableSize = 164
 
 func wantWholeTable(t *testing.T, result Result) {
 	t.Helper()
@@ -35,7 +35,8 @@ func TestEveryReferenceHoldsOnRealPaddle(t *testing.T) {
 	result := verdict(t, Options{Settings: onHost(t), Python: testenv.Fixture(t, "paddle-venv")}, NotROCm, 1)
 	wantWholeTable(t, result)
 	wantStatus(t, result, StatusFailed, "ROCm build")
-	wantStatus(t, result, StatusAbsent, "conv2d (BF16)", "layer_norm (BF16)", "matmul (BF16)", "softmax (BF16)")
+	wantStatus(t, result, StatusAbsent, "conv2d (BF16)", "layer_norm (BF16)", "matmul (BF16)",
+		attentionBF16, attentionFP16, "softmax (BF16)")
 	for _, status := range []Status{StatusNearMiss, StatusWarning, StatusWrong, StatusCrashed, StatusNotRun} {
 		wantStatus(t, result, status)
 	}
@@ -46,10 +47,10 @@ func TestEveryReferenceHoldsOnRealPaddle(t *testing.T) {
 
 func TestFaultlessGPUPasses(t *testing.T) {
 	t.Parallel()
-	result := verdict(t, Options{Settings: onHost(t, "gfx1151"), Python: pretendGPU(t, "bf16")}, Succeeded, 0)
+	result := verdict(t, Options{Settings: onHost(t, "gfx1151"), Python: pretendGPU(t, "half", "bf16")}, Succeeded, 0)
 	wantWholeTable(t, result)
 	wantStatus(t, result, StatusAbsent)
-	wantText(t, printed(result), "163 of 163 numeric checks passed on gpu:0", "Paddle computes on gfx1151")
+	wantText(t, printed(result), "165 of 165 numeric checks passed on gpu:0", "Paddle computes on gfx1151")
 	must(t, result.Proves(result.WheelSHA256))
 }
 

@@ -112,6 +112,7 @@ func (s *session) check(ctx context.Context) {
 	if s.OCR {
 		s.readPage(ctx)
 	}
+	s.tryAttention(ctx) // last, so that a GPU which it hangs fails nothing else
 }
 
 func (o *Options) resolve() (err error) {

@@ -27,6 +27,7 @@ class Tolerance(NamedTuple):
 EXACT = Tolerance(0, 0)
 MEAN = Tolerance(1e-6, 1e-4)  # an exact sum, which the GPU multiplies by a rounded reciprocal
 FP32 = Tolerance(1e-4, 1e-2)
+FP16 = Tolerance(5e-3, 1e-1)
 BF16 = Tolerance(2e-2, 1e-1)
 
 WAVE = "Paddle assumes another wave size than this GPU's, so lanes are lost or counted twice"

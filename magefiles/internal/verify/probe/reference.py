@@ -23,6 +23,12 @@ def softmax(x: Array) -> Any:
     return powers / powers.sum(-1, keepdims=True)
 
 
+def attention(query: Array, key: Array, value: Array) -> Any:
+    """Each is [batch, position, head, feature]."""
+    scores = np.einsum("bqhf,bkhf->bhqk", query, key) / np.sqrt(query.shape[-1])
+    return np.einsum("bhqk,bkhf->bqhf", softmax(scores), value)
+
+
 def layer_norm(x: Array, weight: Array, bias: Array) -> Any:
     return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + EPSILON) * weight + bias
 

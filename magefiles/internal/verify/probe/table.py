@@ -50,7 +50,11 @@ def attempt(case: Case, request: Request) -> tuple[str, dict[str, object]]:
         if predictor.lacks_fused_kernel(case, error):
             return "warning", {"detail": predictor.NO_FUSED_KERNEL, "fix": predictor.DELETE_PASSES}
         raise
-    outcome = judge(case, runs)
+    return report(case, judge(case, runs))
+
+
+def report(case: Case, outcome: Outcome) -> tuple[str, dict[str, object]]:
+    """A check's status and fields."""
     fields: dict[str, object] = {"worst_error": outcome.error, "tolerance": case.tolerance.fine}
     if outcome.status != "passed":
         rounding = "rounding that differs from the CPU's"

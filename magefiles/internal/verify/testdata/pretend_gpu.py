@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 
 def install(*faults):
@@ -59,6 +60,53 @@ def bf16(paddle):
     wrap(paddle, "matmul", widened)
     for name in ("softmax", "layer_norm", "conv2d"):
         wrap(paddle.nn.functional, name, widened)
+
+
+def half(paddle):
+    """No fault: a GPU's half-precision kernels, under Paddle's own math attention. Each step rounds its result."""
+
+    def widen(real):
+        def kernel(x, *args, **kwargs):
+            args = [a.astype("float32") if paddle.is_tensor(a) else a for a in args]
+            kwargs = {key: a.astype("float32") if paddle.is_tensor(a) else a for key, a in kwargs.items()}
+            return real(x.astype("float32"), *args, **kwargs).astype(x.dtype)
+
+        return kernel
+
+    def widened(owner, *names):
+        return SimpleNamespace(**vars(owner) | {name: widen(getattr(owner, name)) for name in names})
+
+    # Only that module sees these kernels, so that the table's BF16 cases are as they were.
+    attention = sys.modules["paddle.nn.functional.flash_attention"]
+    attention.paddle, attention.F = widened(paddle, "matmul", "transpose"), widened(paddle.nn.functional, "softmax")
+
+
+def hygon_flash(paddle):
+    """Paddle's own selection picks flash attention for half precision, and its library fails to load."""
+    backends, sdpa = paddle.nn.attention.sdpa, sys.modules["paddle.nn.functional.sdpa"]
+    backends._backend_enabled[backends.SDPBackend.FLASH_ATTENTION] = True
+    sdpa.can_use_flash_attention = lambda params: params.dtype[0] != paddle.float32
+
+    def flash_attn(*args):
+        raise RuntimeError(
+            "(PreconditionNotMet) The third-party dynamic library (libflashattn.so) that Paddle depends on is not"
+            " configured correctly. (error code is libgalaxyhip.so.5: cannot open shared object file)"
+        )
+
+    paddle._C_ops.flash_attn = flash_attn
+
+
+def deadly_attention(paddle):
+    def attention(real, query, *rest):
+        if query.dtype == paddle.float16:
+            os.kill(os.getpid(), signal.SIGSEGV)
+        time.sleep(600)
+
+    wrap(paddle.nn.functional, "scaled_dot_product_attention", attention)
+
+
+def wrong_attention(paddle):
+    wrap(paddle.nn.functional, "scaled_dot_product_attention", lambda real, query, key, value: real(key, query, value))
 
 
 def lost_lanes(paddle):
