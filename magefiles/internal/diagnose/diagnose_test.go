@@ -263,7 +263,8 @@ func TestWhatIsNoLogIsRefused(t *testing.T) {
 
 func FuzzText(f *testing.F) {
 	logs, _ := filepath.Glob("testdata/*.log")
-	for _, path := range logs {
+	flash, _ := filepath.Glob("testdata/flashattn/*.log")
+	for _, path := range append(logs, flash...) {
 		f.Add(testenv.Read(f, path))
 	}
 	f.Add(strings.Repeat(failed("a", "a.cc:1: error: \xff\x1b[")+failed("b", offline), 9))

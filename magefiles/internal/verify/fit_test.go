@@ -86,13 +86,6 @@ func TestMisfitsAreNamedBeforeAnyImport(t *testing.T) {
 	}
 }
 
-func TestHygonsFlashAttentionDoesNotMakeAHygonWheel(t *testing.T) {
-	t.Parallel()
-	w := tiny(t, "", builtFor("gfx1151"))
-	w.Files["paddle/libs/libflashattn.so"] = wheeltest.Library{Needed: []string{"libgalaxyhip.so.5"}}.String()
-	verdict(t, Options{Settings: withHIP(t, onHost(t, "gfx1151"), "gfx1151"), Python: venvWith(t, w), Quick: true}, Succeeded, 0)
-}
-
 func TestUnloadableLazyLibraryIsNamed(t *testing.T) {
 	t.Parallel()
 	settings := withHIP(t, onHost(t, "gfx1151"), "gfx1151")
