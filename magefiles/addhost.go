@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 
-	"model-paddle/magefiles/internal/gfx"
-	"model-paddle/magefiles/internal/report"
+	"model-paddle/magefiles/internal/diagnose/report"
+	"model-paddle/magefiles/internal/host/gfx"
 )
 
 // AddHost turns a passing Build Report into a row of the compatibility matrix. It is for maintainers.

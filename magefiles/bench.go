@@ -5,9 +5,9 @@ import (
 	"context"
 	"strings"
 
-	"model-paddle/magefiles/internal/bench"
+	"model-paddle/magefiles/internal/build"
 	"model-paddle/magefiles/internal/config"
-	"model-paddle/magefiles/internal/pipeline"
+	"model-paddle/magefiles/internal/dev/bench"
 )
 
 // Bench times builds of real Paddle kernels against plain CMake and Ninja.

@@ -5,8 +5,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"model-paddle/magefiles/internal/detect"
-	"model-paddle/magefiles/internal/pipeline"
+	"model-paddle/magefiles/internal/build"
+	"model-paddle/magefiles/internal/host/detect"
 )
 
 // Prepare fetches Paddle and its submodules, applies the recipe and installs the build tools.

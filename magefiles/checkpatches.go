@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"model-paddle/magefiles/internal/build/recipe"
+	"model-paddle/magefiles/internal/build/source"
 	"model-paddle/magefiles/internal/cache"
-	"model-paddle/magefiles/internal/patch"
-	"model-paddle/magefiles/internal/rocm"
-	"model-paddle/magefiles/internal/source"
+	"model-paddle/magefiles/internal/host/rocm"
 )
 
 // CheckPatches says what each edit group would do to a Paddle tree: a folder, or a tag of PADDLE_REPO.

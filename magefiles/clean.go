@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"model-paddle/magefiles/internal/clean"
+	"model-paddle/magefiles/internal/build/clean"
 )
 
 // Clean shows what the cache holds, or frees the part that a flag names.

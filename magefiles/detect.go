@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"model-paddle/magefiles/internal/detect"
+	"model-paddle/magefiles/internal/host/detect"
 )
 
 // Detect checks this host's GPU, ROCm and prerequisites, and gives the settings to use.

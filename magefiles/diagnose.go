@@ -4,8 +4,8 @@ import (
 	"context"
 	"path/filepath"
 
+	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/diagnose"
-	"model-paddle/magefiles/internal/patch"
 )
 
 // Diagnose finds the first real error in a log or a Python traceback, with its cause and fix.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"path/filepath"
 
-	"model-paddle/magefiles/internal/dist"
-	"model-paddle/magefiles/internal/github"
+	"model-paddle/magefiles/internal/dev/dist"
+	"model-paddle/magefiles/internal/release/github"
 )
 
 // Dist makes a tarball that runs these targets on a host with no Go.

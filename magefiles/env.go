@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"model-paddle/magefiles/internal/detect"
 	"model-paddle/magefiles/internal/host"
-	"model-paddle/magefiles/internal/wheelhouse"
+	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
 // Env prints the exports that a wheel needs on this host, for a shell to evaluate.

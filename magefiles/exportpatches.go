@@ -4,8 +4,8 @@ import (
 	"context"
 	"path/filepath"
 
-	"model-paddle/magefiles/internal/patch"
-	"model-paddle/magefiles/internal/pipeline"
+	"model-paddle/magefiles/internal/build"
+	"model-paddle/magefiles/internal/build/recipe"
 )
 
 // ExportPatches writes the prepared tree's commits to patches/exported, as `git am` patches.

@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 
-	"model-paddle/magefiles/internal/github"
-	"model-paddle/magefiles/internal/install"
+	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/release/install"
 )
 
 // Install puts the released wheel that fits this host into a venv, and verifies it.

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"model-paddle/magefiles/internal/rocm"
-	"model-paddle/magefiles/internal/run"
+	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/run"
 )
 
 const inLabVariable = "MODEL_PADDLE_IN_LAB"

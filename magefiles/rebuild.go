@@ -5,11 +5,11 @@ import (
 	"os"
 	"path/filepath"
 
+	"model-paddle/magefiles/internal/build"
+	"model-paddle/magefiles/internal/build/standin"
 	"model-paddle/magefiles/internal/cache"
-	"model-paddle/magefiles/internal/detect"
-	"model-paddle/magefiles/internal/pipeline"
-	"model-paddle/magefiles/internal/standin"
-	"model-paddle/magefiles/internal/verify"
+	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/wheel/verify"
 )
 
 // Rebuild goes all the way: checks this host, builds the wheel and checks its numbers.

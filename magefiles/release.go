@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"model-paddle/magefiles/internal/github"
 	"model-paddle/magefiles/internal/release"
+	"model-paddle/magefiles/internal/release/github"
 )
 
 // Release publishes the last wheel on GitHub, or finishes an interrupted attempt.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"model-paddle/magefiles/internal/detect"
-	"model-paddle/magefiles/internal/report"
-	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/diagnose/report"
+	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // Report writes the Build Report of the latest run, passed or failed, to paste into an issue.

@@ -15,8 +15,8 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"model-paddle/magefiles/internal/config"
-	"model-paddle/magefiles/internal/store"
-	"model-paddle/magefiles/internal/ui"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
 )
 
 // A target that has already said everything returns one of these to choose its exit status.

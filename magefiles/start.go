@@ -5,8 +5,8 @@ import (
 	"os"
 	"testing"
 
-	"model-paddle/magefiles/internal/launcher"
-	"model-paddle/magefiles/internal/usage"
+	"model-paddle/magefiles/internal/build/launcher"
+	"model-paddle/magefiles/internal/sys/usage"
 )
 
 //go:embed *.go

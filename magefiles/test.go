@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"model-paddle/magefiles/internal/cache"
-	"model-paddle/magefiles/internal/checks"
-	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/dev/suite"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // Test runs every linter and test, installing what they need first.

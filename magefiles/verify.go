@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"model-paddle/magefiles/internal/verify"
+	"model-paddle/magefiles/internal/wheel/verify"
 )
 
 // Verify runs the last wheel, or an installed Paddle, on the GPU and compares its numbers with NumPy's.

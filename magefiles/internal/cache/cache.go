@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // The folders of a cache, beside the wheelhouse.

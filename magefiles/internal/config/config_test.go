@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"model-paddle/magefiles/internal/run"
-	"model-paddle/magefiles/internal/testenv"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/run"
 )
 
 const pin = "7688495538f4d6c1893f084dd238a402e8f68ab6"

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"model-paddle/magefiles/internal/redact"
-	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // Load reads and checks the settings of the project in root. It reports every bad one at once.

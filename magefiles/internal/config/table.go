@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/shlex"
 
-	"model-paddle/magefiles/internal/gfx"
-	"model-paddle/magefiles/internal/version"
+	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/sys/version"
 )
 
 // setting checks one key's text and stores it.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"model-paddle/magefiles/internal/testenv"
+	"model-paddle/magefiles/internal/dev/testenv"
 )
 
 const flashStamps = "third_party/flashattn_hip/src/extern_flashattn-stamp/"

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // Kind names a kind of fault. The rules define many; a build acts on these.

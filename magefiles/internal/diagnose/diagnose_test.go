@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"model-paddle/magefiles/internal/run"
-	"model-paddle/magefiles/internal/testenv"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/run"
 )
 
 func kinds(r Report) string {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"model-paddle/magefiles/internal/testenv"
+	"model-paddle/magefiles/internal/dev/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/troubleshooting.md")

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"model-paddle/magefiles/internal/testenv"
+	"model-paddle/magefiles/internal/dev/testenv"
 )
 
 func TestACompileErrorShowsAPathThatOpens(t *testing.T) {

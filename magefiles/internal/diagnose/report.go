@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"model-paddle/magefiles/internal/redact"
-	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // Finding is one cause of failure. No exported field holds a token or the user's name.

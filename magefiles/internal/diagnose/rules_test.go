@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"model-paddle/magefiles/internal/store"
-	"model-paddle/magefiles/internal/testenv"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 func TestEachExampleIsDiagnosedByItsRule(t *testing.T) {

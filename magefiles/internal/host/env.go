@@ -9,9 +9,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"model-paddle/magefiles/internal/gfx"
-	"model-paddle/magefiles/internal/rocm"
-	"model-paddle/magefiles/internal/run"
+	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/run"
 )
 
 // Masks lists the variables by which a user chooses GPUs. Set but empty, each hides them all.

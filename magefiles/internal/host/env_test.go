@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"model-paddle/magefiles/internal/rocm"
-	"model-paddle/magefiles/internal/rocm/rocmtest"
-	"model-paddle/magefiles/internal/run"
-	"model-paddle/magefiles/internal/testenv"
+	"model-paddle/magefiles/internal/dev/fakes/rocmtest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/run"
 )
 
 func TestVisibleDevices(t *testing.T) {

@@ -13,11 +13,11 @@ import (
 
 	"github.com/joho/godotenv"
 
-	"model-paddle/magefiles/internal/gfx"
-	"model-paddle/magefiles/internal/rocm"
-	"model-paddle/magefiles/internal/run"
-	"model-paddle/magefiles/internal/store"
-	"model-paddle/magefiles/internal/version"
+	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/version"
 )
 
 // Host is what Read found. A fact that could not be read is left at zero.

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"testing"
 
-	"model-paddle/magefiles/internal/rocm"
-	"model-paddle/magefiles/internal/store"
-	"model-paddle/magefiles/internal/testenv"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // withRocminfo is an install whose rocminfo is this shell script.

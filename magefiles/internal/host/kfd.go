@@ -13,7 +13,7 @@ import (
 	"github.com/jaypipes/ghw"
 	"github.com/jaypipes/pcidb"
 
-	"model-paddle/magefiles/internal/gfx"
+	"model-paddle/magefiles/internal/host/gfx"
 )
 
 const kfdNodes = "sys/class/kfd/kfd/topology/nodes"

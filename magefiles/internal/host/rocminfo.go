@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"model-paddle/magefiles/internal/rocm"
-	"model-paddle/magefiles/internal/run"
-	"model-paddle/magefiles/internal/version"
+	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/version"
 )
 
 // rocminfoLimit leaves time to kill a rocminfo that ignores SIGTERM, and still answer in 5 seconds.

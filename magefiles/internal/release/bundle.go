@@ -13,8 +13,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"model-paddle/magefiles/internal/github"
-	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // bundle is a whole release, ready to send. Equal input gives equal bytes, which lets a rerun skip what has arrived.

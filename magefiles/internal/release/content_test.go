@@ -15,12 +15,12 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"model-paddle/magefiles/internal/git"
-	"model-paddle/magefiles/internal/github/githubtest"
-	"model-paddle/magefiles/internal/release/releasetest"
-	"model-paddle/magefiles/internal/testenv"
-	"model-paddle/magefiles/internal/verify"
+	"model-paddle/magefiles/internal/dev/fakes/githubtest"
+	"model-paddle/magefiles/internal/dev/fakes/releasetest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/wheel"
+	"model-paddle/magefiles/internal/wheel/verify"
 )
 
 func validate(t *testing.T, document string) error {

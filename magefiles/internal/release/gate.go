@@ -8,12 +8,12 @@ import (
 	"os"
 	"strings"
 
-	"model-paddle/magefiles/internal/gfx"
-	"model-paddle/magefiles/internal/git"
-	"model-paddle/magefiles/internal/store"
-	"model-paddle/magefiles/internal/verify"
+	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/sys/git"
+	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/wheel"
-	"model-paddle/magefiles/internal/wheelhouse"
+	"model-paddle/magefiles/internal/wheel/verify"
+	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
 // checkCheckout refuses uncommitted work, and a wheel that no commit describes.

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"model-paddle/magefiles/internal/github"
-	"model-paddle/magefiles/internal/release/releasetest"
-	"model-paddle/magefiles/internal/testenv"
-	"model-paddle/magefiles/internal/verify"
+	"model-paddle/magefiles/internal/dev/fakes/releasetest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/release/github"
 	"model-paddle/magefiles/internal/wheel"
+	"model-paddle/magefiles/internal/wheel/verify"
 )
 
 func withIdentity(change func(*wheel.Identity)) func(*maintainer) {

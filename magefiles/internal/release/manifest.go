@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"model-paddle/magefiles/internal/gfx"
-	"model-paddle/magefiles/internal/redact"
-	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/wheel"
 )
 

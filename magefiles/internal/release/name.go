@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"model-paddle/magefiles/internal/gfx"
-	"model-paddle/magefiles/internal/version"
+	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/sys/version"
 )
 
 // Name is what a release's tag says, as in paddle-v3.3.1-rocm7.2-gfx1100-gfx1151-py312-r2.

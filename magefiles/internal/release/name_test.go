@@ -5,9 +5,9 @@ import (
 	"reflect"
 	"testing"
 
-	"model-paddle/magefiles/internal/release/releasetest"
-	"model-paddle/magefiles/internal/testenv"
-	"model-paddle/magefiles/internal/wheel/wheeltest"
+	"model-paddle/magefiles/internal/dev/fakes/releasetest"
+	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/dev/testenv"
 )
 
 func TestTagComesFromTheWheel(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"text/template"
 
-	"model-paddle/magefiles/internal/github"
+	"model-paddle/magefiles/internal/release/github"
 )
 
 // marker, unseen in the rendered notes, tells this tool's drafts from a person's.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
-	"model-paddle/magefiles/internal/redact"
+	"model-paddle/magefiles/internal/sys/redact"
 )
 
 // jsonString matches a string, with the colon after it if it is a key.

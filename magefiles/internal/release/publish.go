@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"model-paddle/magefiles/internal/github"
+	"model-paddle/magefiles/internal/release/github"
 )
 
 // publisher moves GitHub toward the bundle. Each step looks at what is there and makes one change, so

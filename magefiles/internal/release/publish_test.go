@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"model-paddle/magefiles/internal/github"
-	"model-paddle/magefiles/internal/github/githubtest"
-	"model-paddle/magefiles/internal/release/releasetest"
-	"model-paddle/magefiles/internal/run"
-	"model-paddle/magefiles/internal/testenv"
+	"model-paddle/magefiles/internal/dev/fakes/githubtest"
+	"model-paddle/magefiles/internal/dev/fakes/releasetest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/sys/run"
 )
 
 func send(ctx context.Context, server *githubtest.Server, b bundle) error {

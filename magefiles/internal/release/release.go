@@ -12,10 +12,10 @@ import (
 
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
-	"model-paddle/magefiles/internal/github"
-	"model-paddle/magefiles/internal/store"
-	"model-paddle/magefiles/internal/ui"
-	"model-paddle/magefiles/internal/wheelhouse"
+	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
 // Options say what to release, and where.

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"testing"
 
-	"model-paddle/magefiles/internal/github/githubtest"
-	"model-paddle/magefiles/internal/release/releasetest"
-	"model-paddle/magefiles/internal/store"
-	"model-paddle/magefiles/internal/ui"
-	"model-paddle/magefiles/internal/verify"
-	"model-paddle/magefiles/internal/wheel/wheeltest"
-	"model-paddle/magefiles/internal/wheelhouse"
+	"model-paddle/magefiles/internal/dev/fakes/githubtest"
+	"model-paddle/magefiles/internal/dev/fakes/releasetest"
+	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+	"model-paddle/magefiles/internal/wheel/verify"
+	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
 const (

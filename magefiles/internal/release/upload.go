@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"model-paddle/magefiles/internal/github"
-	"model-paddle/magefiles/internal/ui"
+	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/sys/ui"
 )
 
 // syncOneAsset removes one wrong asset of a draft, or sends one missing file. When it finds nothing to

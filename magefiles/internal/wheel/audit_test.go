@@ -13,10 +13,10 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
-	"model-paddle/magefiles/internal/testenv"
-	"model-paddle/magefiles/internal/ui"
+	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/ui"
 	"model-paddle/magefiles/internal/wheel"
-	"model-paddle/magefiles/internal/wheel/wheeltest"
 )
 
 type (

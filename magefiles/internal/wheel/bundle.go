@@ -13,7 +13,7 @@ import (
 
 	"github.com/shamaton/msgpack/v3"
 
-	"model-paddle/magefiles/internal/gfx"
+	"model-paddle/magefiles/internal/host/gfx"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"model-paddle/magefiles/internal/gfx"
+	"model-paddle/magefiles/internal/host/gfx"
 )
 
 const rebuildHint = "Run `go tool mage clean -build`, then `go tool mage build`"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // ErrNoIdentity says that model-paddle did not build the wheel.

@@ -17,13 +17,13 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 
-	"model-paddle/magefiles/internal/rocm"
-	"model-paddle/magefiles/internal/rocm/rocmtest"
-	"model-paddle/magefiles/internal/run"
-	"model-paddle/magefiles/internal/testenv"
-	"model-paddle/magefiles/internal/version"
+	"model-paddle/magefiles/internal/dev/fakes/rocmtest"
+	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/version"
 	"model-paddle/magefiles/internal/wheel"
-	"model-paddle/magefiles/internal/wheel/wheeltest"
 )
 
 const zlibMethod, zstdMethod = 0, 1

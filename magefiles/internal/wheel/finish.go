@@ -18,7 +18,7 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
-	"model-paddle/magefiles/internal/store"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // Finishing says how Finish changes a wheel.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
-	"model-paddle/magefiles/internal/pyenv"
-	"model-paddle/magefiles/internal/testenv"
+	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/wheel"
-	"model-paddle/magefiles/internal/wheel/wheeltest"
 )
 
 const buildDir = "/home/some one/work"

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"model-paddle/magefiles/internal/version"
+	"model-paddle/magefiles/internal/sys/version"
 )
 
 // Library is one ELF file in the wheel.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"model-paddle/magefiles/internal/store"
-	"model-paddle/magefiles/internal/ui"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
 )
 
 // Expect is what the caller knows of the build. The zero value expects nothing.

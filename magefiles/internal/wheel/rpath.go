@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"model-paddle/magefiles/internal/run"
+	"model-paddle/magefiles/internal/sys/run"
 )
 
 // portableRPath matches entries that mean the same on the user's machine: the library's own folder, the system's and ROCm's.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"model-paddle/magefiles/internal/version"
+	"model-paddle/magefiles/internal/sys/version"
 )
 
 // expandTag turns a set such as "py2.py3-none-any" into its members.

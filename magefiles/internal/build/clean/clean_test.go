@@ -1,0 +1,107 @@
+package clean
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+var files = []string{
+	"work/plain/build/a.o", "work/plain/Paddle/a.cc", "work/edited/build/a.o", "work/edited/Paddle/a.cc", "work/stashed/Paddle/a.cc",
+	"sources/m.git/HEAD", "wheelhouse/plain/p.whl", "fixtures/f", "rehearsal/work/r/build/a.o",
+	"work/mine/build/thesis", "photos/cat", "notes.txt",
+}
+
+func newCache(t *testing.T) string {
+	root := t.TempDir()
+	for _, dir := range []string{"work/plain", "work/edited", "work/stashed", "sources", "wheelhouse/plain", "fixtures", "rehearsal", "rehearsal/work/r"} {
+		if err := cache.Claim(filepath.Join(root, dir)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, name := range []string{"plain", "edited", "stashed"} {
+		source := filepath.Join(root, "work", name, "Paddle")
+		testenv.Commit(t, source, map[string]string{"a.cc": "content"})
+		testenv.Git(t, source, "checkout", "--quiet", "--detach")
+		testenv.Git(t, source, "branch", "--delete", "main")
+	}
+	for _, file := range files {
+		testenv.Files(t, root, map[string]string{file: "content"})
+	}
+	testenv.Files(t, root, map[string]string{"work/edited/Paddle/a.cc": "mine", "work/stashed/Paddle/a.cc": "mine"})
+	testenv.Git(t, filepath.Join(root, "work/stashed/Paddle"), "stash")
+	return root
+}
+
+func TestFreesOnlyWhatWasChosen(t *testing.T) {
+	builds := "work/plain/build/a.o work/edited/build/a.o rehearsal/work/r/build/a.o "
+	sources := builds + "work/plain/Paddle/a.cc sources/m.git/HEAD "
+	for choice, gone := range map[Choice]string{
+		{Build: true}:                          builds,
+		{Build: true, Only: "plain"}:           "work/plain/build/a.o",
+		{Sources: true}:                        sources,
+		{Wheels: true}:                         "wheelhouse/plain/p.whl",
+		{All: true}:                            sources + "fixtures/f",
+		{All: true, Wheels: true, Edits: true}: sources + "fixtures/f wheelhouse/plain/p.whl work/edited/Paddle/a.cc work/stashed/Paddle/a.cc",
+	} {
+		root := newCache(t)
+		kept, err := Free(t.Context(), root, choice, &ui.Printer{W: &strings.Builder{}})
+		if err != nil || kept != ((choice.Sources || choice.All) && !choice.Edits) {
+			t.Errorf("%+v: kept %v, %v", choice, kept, err)
+		}
+		for _, file := range files {
+			if want := !slices.Contains(strings.Fields(gone), file); store.Exists(filepath.Join(root, file)) != want {
+				t.Errorf("%+v: %s should exist: %v", choice, file, want)
+			}
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	root, out := newCache(t), &ui.Printer{W: &strings.Builder{}}
+	home := testenv.Files(t, t.TempDir(), map[string]string{"work/x/build/thesis": "mine", "sources/a": "mine"})
+	if err := os.Symlink(filepath.Join(root, "work", "plain"), filepath.Join(home, "work", "link")); err != nil {
+		t.Fatal(err)
+	}
+	unlock, _ := cache.Lock(filepath.Join(root, "work", "plain"))
+	defer unlock()
+	for _, c := range [][3]string{{home, "", "did not make"}, {filepath.Join(home, "sources"), "", "did not make"}, {root, "mine", "did not make"}, {root, "typo", "has no"}, {root, "", "another run"}} {
+		if _, err := Free(t.Context(), c[0], Choice{All: true, Only: c[1]}, out); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%q: got %v", c, err)
+		}
+	}
+	for _, file := range files {
+		testenv.Read(t, root, file)
+	}
+	if err := cache.Claim(filepath.Join(home, "sources")); err == nil {
+		t.Error("a user's folder was claimed")
+	}
+}
+
+func TestAnEmptiedCacheIsNoError(t *testing.T) {
+	root := newCache(t)
+	_ = errors.Join(os.RemoveAll(filepath.Join(root, "photos")), os.RemoveAll(filepath.Join(root, "work", "mine")))
+	for range 2 {
+		if _, err := Free(t.Context(), root, Choice{All: true, Wheels: true, Edits: true}, &ui.Printer{W: &strings.Builder{}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestShow(t *testing.T) {
+	var out strings.Builder
+	Show(newCache(t), &ui.Printer{W: &out})
+	for _, want := range []string{"7 B  wheelhouse/plain (wheel)", "work/plain (work tree, 7 B of it the build)", "photos (not made by model-paddle)"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("no %q in:\n%s", want, &out)
+		}
+	}
+}

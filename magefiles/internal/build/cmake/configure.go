@@ -1,0 +1,70 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/sys/git"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/version"
+)
+
+// Options are those of the one build of Paddle 3.3.1 on ROCm 7 that is known to work.
+func Options(tree cache.Tree, python pyenv.Python) []string {
+	return []string{
+		"-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+		"-DCMAKE_INSTALL_PREFIX=" + filepath.Join(tree.Build(), "install"),
+		"-DWITH_ROCM=ON", "-DWITH_GPU=OFF", "-DWITH_RCCL=OFF", "-DWITH_DISTRIBUTE=OFF",
+		"-DWITH_MKL=ON", "-DWITH_AVX=ON", "-DWITH_CINN=OFF", "-DWITH_TESTING=OFF", "-DWITH_CPP_TEST=OFF",
+		"-DWITH_TENSORRT=OFF", "-DWITH_ONNXRUNTIME=OFF", "-DWITH_INFERENCE_API_TEST=OFF",
+		"-DWITH_PYTHON=ON", "-DBUILD_WHL_PACKAGE=ON",
+		"-DPY_VERSION=" + version.MajorMinor(python.Version),
+		"-DPYTHON_EXECUTABLE=" + pyenv.Venv(tree.Venv()).Python(),
+		"-DPYTHON_INCLUDE_DIR=" + python.Include, "-DPYTHON_LIBRARY=" + python.Library,
+	}
+}
+
+// Environment turns the run-time environment into the build's. release is "" unless the source is a release tag.
+func Environment(runtime run.Env, tree cache.Tree, release string) run.Env {
+	env := git.Env(runtime).Without(
+		// Each nested build would take these as a job count of its own, and Make 4.3 stops on a newer jobserver.
+		"MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "CMAKE_BUILD_PARALLEL_LEVEL",
+		// The launcher is already around every compiler call.
+		"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER",
+		"CMAKE_GENERATOR", "DESTDIR", "PYTHONPATH", "PYTHONHOME", "PADDLE_VERSION", "CLICOLOR_FORCE",
+		// The build runs other people's scripts, and its log is pasted into issues.
+		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
+	).With(
+		"LC_ALL", "C", // so that diagnose can read the messages
+		"SKIP_STUB_GEN", "ON", "VIRTUAL_ENV", tree.Venv(), "GIT_TERMINAL_PROMPT", "0",
+	).Prepend("PATH", pyenv.Venv(tree.Venv()).Bin())
+	if release != "" {
+		env["PADDLE_VERSION"] = release
+	}
+	return env
+}
+
+// InheritedFlags are the user's variables that change what CMake generates.
+func InheritedFlags(env run.Env) []string {
+	return []string{env["CFLAGS"], env["CXXFLAGS"], env["LDFLAGS"], env["HIPCC_COMPILE_FLAGS_APPEND"]}
+}
+
+// Configure runs CMake with exactly these arguments. Objects whose commands stay the same are kept.
+func (p *Project) Configure(ctx context.Context, args []string) error {
+	p.StartLog("configure")
+	// CMake would otherwise remember an option that the user has since taken away.
+	err := errors.Join(os.MkdirAll(p.Tree.Build(), 0o755), os.RemoveAll(filepath.Join(p.Tree.Build(), "CMakeCache.txt")))
+	if err != nil {
+		return err
+	}
+	args = slices.Concat([]string{"-S", p.Tree.Source(), "-B", p.Tree.Build(), "-G", "Ninja"}, args)
+	return p.persist(ctx, func() error {
+		return p.Logged(ctx, "configure", func(log io.Writer) error { return p.command(log, "cmake", args...).Run(ctx) })
+	})
+}

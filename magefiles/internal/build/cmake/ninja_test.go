@@ -1,0 +1,133 @@
+package build
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/ui"
+	"model-paddle/magefiles/internal/sys/version"
+)
+
+// project runs real Ninja on edges whose commands are given in the variable c.
+func project(t *testing.T, edges string) (context.Context, *Project, *strings.Builder) {
+	testenv.Tool(t, "ninja")
+	tree, out := cache.Tree(t.TempDir()), &strings.Builder{}
+	testenv.Files(t, tree.Build(), map[string]string{"build.ninja": "rule r\n command = $c\n description = step\n" + edges})
+	return run.Owner(tree).Adopt(t.Context()),
+		&Project{Tree: tree, Env: run.Environ(), UI: &ui.Printer{W: out}, Jobs: 8, Pause: time.Millisecond, SlowAfter: time.Minute}, out
+}
+
+// failTwice is an edge that prints a message and fails on its first two runs.
+func failTwice(message string) string {
+	return "build a: r\n c = echo >>tries; [ $$(wc -l <tries) -gt 2 ] || { echo \"" + message + "\"; exit 1; }\n"
+}
+
+const killed = "c++: fatal error: Killed signal terminated program cc1plus"
+
+func TestGoesOnWithFewerJobsAfterAKill(t *testing.T) {
+	ctx, p, _ := project(t, failTwice(killed))
+	if err := p.Ninja(ctx, "all", "a"); err != nil || p.Jobs != 2 || !strings.Contains(testenv.Read(t, p.Tree.Log("build")), "ninja -j 2") {
+		t.Errorf("got %v with %d jobs", err, p.Jobs)
+	}
+	ctx, p, _ = project(t, failTwice(killed))
+	p.Jobs = 1
+	if err := p.Ninja(ctx, "all", "a"); err == nil || !strings.Contains(err.Error(), "memory") {
+		t.Errorf("with one job, got %v", err)
+	}
+	ctx, p, _ = project(t, "build a: r\n c = [ -e once ] || { touch once; kill -9 $$PPID; sleep 60; }\n")
+	if err := p.Ninja(ctx, "all", "a"); err != nil || p.Jobs != 4 || len(run.Owner(p.Tree).Processes()) > 0 {
+		t.Errorf("after Ninja itself was killed, got %v with %d jobs", err, p.Jobs)
+	}
+}
+
+func TestRetriesDownloadsAndNothingElse(t *testing.T) {
+	ctx, p, _ := project(t, failTwice("fatal: unable to access 'https://example.invalid/x.git/': Could not resolve host: example.invalid"))
+	if err := p.Ninja(ctx, "all", "a"); err != nil || p.Jobs != 8 {
+		t.Errorf("got %v with %d jobs", err, p.Jobs)
+	}
+	ctx, p, _ = project(t, failTwice("../Paddle/paddle/x.h:3:1: error: expected expression"))
+	p.Groups = map[string][]string{"paddle/x.h": {"my-group"}}
+	err := p.Ninja(ctx, "all", "a")
+	if err == nil || testenv.Read(t, p.Tree.Build(), "tries") != "\n" {
+		t.Fatalf("a compile error was tried again: %v", err)
+	}
+	for _, want := range []string{"expected expression", "my-group", p.Tree.Log("build")} {
+		if !strings.Contains(err.Error(), want) || strings.Count(err.Error(), "\n") >= 15 {
+			t.Errorf("want %q in at most 15 lines:\n%v", want, err)
+		}
+	}
+}
+
+func TestKeepGoingGathersEveryCause(t *testing.T) {
+	ctx, p, _ := project(t, "build a: r\n c = echo \"a.cu:1:1: fatal error: 'cmath' file not found\"; false\n"+
+		"build b: r\n c = echo \"clang: error: unsupported HIP gpu architecture: gfx926\"; false\n")
+	p.Jobs, p.KeepGoing = 1, true
+	if err := p.Ninja(ctx, "all", "a", "b"); err == nil || !strings.Contains(err.Error(), "cmath") || !strings.Contains(err.Error(), "gfx926") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestNamesASlowStep(t *testing.T) {
+	ctx, p, out := project(t, "build big.cu.o: r\n c = sleep 1.5; touch $out; true -D generated_file:STRING=/b/phi_generated_big.cu.o\n")
+	testenv.Files(t, p.Tree.Build(), map[string]string{".ninja_log": "# ninja log v7\n0\t9000\t1\tyesterday.o\t0\n"})
+	p.SlowAfter = 100 * time.Millisecond
+	start := time.Now().Add(-time.Second)
+	if err := p.Ninja(ctx, "all", "big.cu.o"); err != nil || !strings.Contains(out.String(), "s: big.cu\n") || p.PeakMemory == 0 {
+		t.Errorf("%v, peak %d:\n%s", err, p.PeakMemory, out)
+	}
+	t.Run("from Ninja's log", func(t *testing.T) {
+		if have, _ := run.Command("ninja", "--version").Output(ctx); version.Compare(have, "1.13") < 0 {
+			t.Skipf("SKIPPED: Ninja %s cannot read the log of Ninja 1.13, which builds use", have)
+		}
+		if slowest := p.Slowest(start, 3); len(slowest) != 1 || slowest[0].Name != "big.cu" || slowest[0].Took < time.Second {
+			t.Errorf("slowest: %v", slowest)
+		}
+	})
+	for command, want := range map[string]string{
+		"/bin/sh -c clang++ -shared -o paddle/libpaddle.so a.o":                                     "libpaddle.so",
+		"/bin/sh -c cd /b && cmake -P /b/src/extern_onednn-stamp/extern_onednn-build-Release.cmake": "extern_onednn-build",
+		"/bin/sh -c cd /b/python && /v/bin/python setup.py bdist_wheel":                             "python setup.py bdist_wheel",
+	} {
+		if got := stepName(command); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestEnvironment(t *testing.T) {
+	inherited := run.Env{"MAKEFLAGS": "-j9", "CMAKE_BUILD_PARALLEL_LEVEL": "9", "PADDLE_VERSION": "1.2.3", "GH_TOKEN": "x", "PATH": "/bin"}
+	env := Environment(inherited, "/t", "3.3.1")
+	if env["MAKEFLAGS"]+env["CMAKE_BUILD_PARALLEL_LEVEL"]+env["GH_TOKEN"] != "" || env["PADDLE_VERSION"] != "3.3.1" ||
+		env["PATH"] != "/t/venv/bin:/bin" || env["SKIP_STUB_GEN"] != "ON" {
+		t.Errorf("got %v", env)
+	}
+	if stamp, set := Environment(inherited, "/t", "")["PADDLE_VERSION"]; set {
+		t.Errorf("a branch is stamped %q", stamp)
+	}
+}
+
+type position struct{ done, total int64 }
+
+func (p *position) Set(done int64)       { p.done = done }
+func (p *position) SetTotal(total int64) { p.total = total }
+
+func FuzzStatusIgnoresHowOutputIsCut(f *testing.F) {
+	f.Add("[1/20] a\nwarning [3/4] \n[12/21] "+strings.Repeat("b", 99)+"\n[13/", 27)
+	f.Add("no status", 3)
+	f.Fuzz(func(t *testing.T, text string, cut int) {
+		cut = min(len(text), max(0, cut))
+		var whole, parts position
+		_, _ = (&statusReader{bar: &whole}).Write([]byte("[5/6] \n" + text))
+		reader := &statusReader{bar: &parts}
+		_, _ = reader.Write([]byte("[5/6] \n" + text[:cut]))
+		_, _ = reader.Write([]byte(text[cut:]))
+		if whole != parts || !strings.Contains(text, "[") && whole != (position{5, 6}) {
+			t.Errorf("whole %v, in parts %v", whole, parts)
+		}
+	})
+}

@@ -1,0 +1,54 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"model-paddle/magefiles/internal/diagnose"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+const downloadRetries = 3
+
+// persist repeats work after the two kinds of failure that can pass by themselves.
+func (p *Project) persist(ctx context.Context, work func() error) error {
+	for downloads := 0; ; {
+		err := work()
+		switch {
+		case p.Jobs > 1 && (failedWith(err, diagnose.OutOfMemory) || wasKilled(err)):
+			p.Jobs /= 2
+			p.UI.Warn("a step was killed, most likely for want of memory. Going on with -j%d", p.Jobs)
+		case downloads < downloadRetries && failedWith(err, diagnose.Network):
+			pause := p.Pause << downloads
+			downloads++
+			p.UI.Warn("a download failed. Trying again in %s (%d of %d)", ui.Duration(pause), downloads, downloadRetries)
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-time.After(pause):
+			}
+		default:
+			return err
+		}
+	}
+}
+
+func failedWith(err error, kind diagnose.Kind) bool {
+	failure, ok := errors.AsType[*Failure](err)
+	return ok && slices.ContainsFunc(failure.Diagnosis.Findings, func(f diagnose.Finding) bool { return f.Kind == kind })
+}
+
+// wasKilled covers the kernel's choosing Ninja itself.
+func wasKilled(err error) bool {
+	failure, ok := errors.AsType[*run.Error](err)
+	return ok && failure.Status == "signal: killed"
+}
+
+// StepIsBroken reports whether a failure lies with the step that failed, and not with this host's disk or memory.
+func StepIsBroken(err error) bool {
+	_, failed := errors.AsType[*Failure](err)
+	return failed && !failedWith(err, diagnose.DiskFull) && !failedWith(err, diagnose.OutOfMemory) && !wasKilled(err)
+}

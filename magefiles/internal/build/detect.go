@@ -1,0 +1,63 @@
+package pipeline
+
+import (
+	"context"
+	"time"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/sys/store"
+)
+
+// SmallNeeds suit a run that stops long before Paddle's last link.
+func SmallNeeds() detect.Needs { return detect.Needs{Disk: 3 << 30, Memory: 2 << 30} }
+
+// stillNeeds allows for the disk that a resumed build already holds, and for a slow test compile.
+func (j *job) stillNeeds() detect.Needs {
+	needs := j.Needs
+	needs.Wait = 2 * time.Minute
+	needs.Disk = max(needs.Disk/10, needs.Disk-cache.Size(string(j.tree))-cache.Size(j.mirrors().Dir))
+	return needs
+}
+
+func (j *job) detect(ctx context.Context) error {
+	s := j.Settings
+	input := store.Fingerprint(j.rocm, j.python, s.Chosen["AMDGPU_TARGETS"] != "", s.SysRoot, j.Needs)
+	return j.once("detect", input, j.ShowHost, func() error {
+		j.UI.Step("Checking this host")
+		report := detect.Run(ctx, s, j.stillNeeds())
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		j.machine = &report.Host
+		if j.ShowHost {
+			report.Print(j.UI)
+		}
+		for _, check := range report.Checks {
+			if !j.ShowHost && !check.OK && !check.Critical {
+				j.UI.Warn("%s\n    %s", check.Detail, check.Fix)
+			}
+		}
+		if err := detect.CheckDefaultTarget(s, report.Host, report.ROCm); err != nil {
+			return err
+		}
+		return report.Err()
+	})
+}
+
+// warnOfVersions says what detect has not: `prepare` does not run it, and it cannot know where PADDLE_COMMIT leads.
+func (j *job) warnOfVersions() {
+	s, ref := j.Settings, j.prepared.Revision.Ref
+	var checks []detect.Check
+	if j.Goal == Prepare || ref != s.PaddleTag {
+		checks = append(checks, detect.PaddleVersion(s, ref))
+	}
+	if j.Goal == Prepare {
+		checks = append(checks, detect.ROCmVersion(s, j.rocm.Version))
+	}
+	for _, check := range checks {
+		if !check.OK {
+			j.UI.Warn("%s %s", check.Name, check.Detail)
+		}
+	}
+}

@@ -1,0 +1,33 @@
+package pipeline
+
+import (
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+func TestAnUntestedVersionIsNamedUnlessDetectHasDoneSo(t *testing.T) {
+	for name, c := range map[string]struct {
+		goal                 Goal
+		tag, ref, rocm, want string
+	}{
+		"the defaults":        {Prepare, "v3.3.1", "v3.3.1", "7.2.4", ""},
+		"prepare, a tag":      {Prepare, "v3.4.0", "v3.4.0", "7.2.4", "Paddle v3.4.0 (the tag's line) is untested"},
+		"prepare, a ROCm":     {Prepare, "v3.3.1", "v3.3.1", "7.9.0", "ROCm 7.9.0 is untested"},
+		"build, after detect": {Wheel, "v3.4.0", "v3.4.0", "7.9.0", ""},
+		"build, a commit":     {Wheel, "v3.3.1", "0123abcd", "7.2.4", "Paddle 0123abcd (the commit's line) is untested"},
+	} {
+		var out strings.Builder
+		j := job{Options: Options{Goal: c.goal, UI: &ui.Printer{W: &out}, Settings: config.Settings{
+			PaddleTag: c.tag, ROCmVersion: "7.2.0",
+			Chosen: map[string]string{"PADDLE_TAG": "the tag's line", "PADDLE_COMMIT": "the commit's line"},
+		}}}
+		j.prepared.Revision.Ref, j.rocm.Version = c.ref, c.rocm
+		j.warnOfVersions()
+		if got := out.String(); !strings.Contains(got, c.want) || (got == "") != (c.want == "") || strings.Count(got, "\n") > 1 {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/build/cmake"
+	"model-paddle/magefiles/internal/build/recipe"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/wheel/wheelhouse"
+)
+
+// mayFallBack reports whether the tool may switch this group on by itself. A user who names it has the last word.
+func (j *job) mayFallBack(group patch.Group) bool {
+	chosen := slices.Concat(j.Settings.PatchesEnable, j.Settings.PatchesSkip)
+	return group.FallbackFor != "" && !slices.Contains(chosen, strings.ToLower(group.Name))
+}
+
+// fallbacks names the groups that the tool has switched on for this tree, and that still hold.
+func (j *job) fallbacks() []string {
+	var names []string
+	for _, group := range j.recipe.Groups {
+		if j.mayFallBack(group) && slices.Contains(j.prepared.Fallbacks, group.Name) {
+			names = append(names, group.Name)
+		}
+	}
+	return names
+}
+
+// inheritFallbacks gives a new tree those of the wheel that an earlier one built, so that the wheel stays current.
+func (j *job) inheritFallbacks() {
+	if entry, err := wheelhouse.Open(j.folder()); err == nil && !store.Exists(j.tree.Record("prepare")) {
+		j.prepared.Fallbacks = entry.Identity.Fallbacks
+	}
+}
+
+// buildOrFallBack builds each third party that the recipe can do without, and leaves out any that fails. These go
+// before all else, because leaving one out changes the command of every file of Paddle's. It returns the graph of
+// what is then to be built.
+func (j *job) buildOrFallBack(ctx context.Context) (build.Graph, error) {
+	graph, err := j.project.Graph(ctx)
+	if err != nil {
+		return graph, err
+	}
+	for _, group := range j.recipe.Groups {
+		if !j.mayFallBack(group) || slices.Contains(j.fallbacks(), group.Name) || !graph.WheelNeeds(group.FallbackFor) {
+			continue
+		}
+		failure := j.project.Ninja(ctx, group.FallbackFor, group.FallbackFor)
+		if failure == nil {
+			continue
+		}
+		if !build.StepIsBroken(failure) {
+			return graph, failure
+		}
+		if graph, err = j.fallBack(ctx, group, failure); err != nil {
+			return graph, err
+		}
+	}
+	return graph, nil
+}
+
+// fallBack applies the group and configures again, in the same tree.
+func (j *job) fallBack(ctx context.Context, group patch.Group, failure error) (build.Graph, error) {
+	j.prepared.Fallbacks = append(j.fallbacks(), group.Name)
+	if err := j.applyRecipe(ctx); err != nil {
+		return build.Graph{}, err
+	}
+	for _, result := range j.prepared.Report.Groups {
+		if result.Name == group.Name && result.Status != patch.Applies {
+			return build.Graph{}, fmt.Errorf("%w\nThe build cannot go on without it, since %s does not fit this source: %s",
+				failure, group.Name, result.Detail)
+		}
+	}
+	j.UI.Warn("%s did not build, so the build goes on with the group %s, now and when it resumes. "+
+		"To try that step again, set PATCHES_SKIP=%[2]s", group.FallbackFor, group.Name)
+	if err := errors.Join(j.savePrepared(), j.configure(ctx)); err != nil {
+		return build.Graph{}, err
+	}
+	return j.project.Graph(ctx)
+}

@@ -1,0 +1,40 @@
+package launcher
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"model-paddle/magefiles/internal/sys/store"
+)
+
+// From libstdc++ 15 on, the other standard headers no longer include <cstdint>. Paddle and its third parties count on
+// that in more files than anyone has listed, so every C++ and HIP compile gets the header from its command line.
+const (
+	firstLibstdcxxWithoutCstdint = 15
+	forcedHeader                 = "cstdint"
+)
+
+// planForcedInclude sets the options that force the header in, if this host's libstdc++ calls for it.
+func (p *plan) planForcedInclude(ctx context.Context, o Options) error {
+	release, err := o.ROCm.Libstdcxx(ctx, o.Env)
+	if err != nil {
+		return fmt.Errorf("%w\nRun `go tool mage detect` for what the compiler lacks", err)
+	}
+	if release < firstLibstdcxxWithoutCstdint {
+		return nil
+	}
+	// One command can compile C or assembler too. Those languages have no such header, and find this empty one.
+	emptyHeaders := p.path("not-cxx")
+	p.ForcedInclude = []string{"-include", forcedHeader, "-idirafter", emptyHeaders}
+	return store.Write(filepath.Join(emptyHeaders, forcedHeader), nil, 0o644)
+}
+
+func isCXX(file string) bool {
+	return slices.Contains([]string{".cc", ".cpp", ".cxx", ".c++", ".C"}, filepath.Ext(file))
+}
+
+func isSource(file string) bool {
+	return isCXX(file) || slices.Contains([]string{".c", ".S", ".s"}, filepath.Ext(file))
+}

@@ -1,0 +1,195 @@
+package patch
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/store"
+)
+
+func TestApplyCommitsEachGroupAndThenTouchesOnlyWhatChanges(t *testing.T) {
+	p := newProject(t)
+	equal(t, "statuses", statuses(p.apply(radeon)), "first=applies wave=applies extra=not_needed")
+	equal(t, "log", p.log(), "first, wave")
+	equal(t, "header", p.read("gpu/wave.h"), "#define WAVE 32\n")
+	equal(t, "script", must(readFile(filepath.Join(p.tree, "run.sh"))), file{executableMode, "#!/bin/sh\nnew\n"})
+	equal(t, "status", p.status(), "")
+	equal(t, "check", statuses(must(must(Load(p.patches())).Check(t.Context(), p.tree, radeon))),
+		"first=already_applied wave=already_applied extra=not_needed")
+
+	head, skipping := p.head(), radeon
+	skipping.Skip = []string{"wave"}
+	for _, step := range []struct {
+		facts Facts
+		want  string
+	}{{radeon, ""}, {instinct(), "gpu/wave.h"}, {with(instinct(), "extra"), "b.cc"}, {skipping, "b.cc gpu/wave.h"}, {radeon, "gpu/wave.h"}} {
+		before := snapshot(p.tree)
+		p.apply(step.facts)
+		equal(t, fmt.Sprint(step.facts), touched(p.tree, before), step.want)
+		equal(t, "status", p.status(), "")
+	}
+	equal(t, "head", p.head(), head)
+}
+
+func TestMismatch(t *testing.T) {
+	p := newProject(t)
+	broken := editText("b.cc", "old b", "new b") + editText("c.cc", "absent", "x")
+	p.recipe(map[string]string{"extra.toml": groupText(Required, broken)})
+	before := snapshot(p.tree)
+	_, err := p.try(radeon)
+	failsWith(t, err, "group extra", "c.cc", "`absent`", "checkPatches")
+	equal(t, "touched", touched(p.tree, before), "")
+	equal(t, "head", p.head(), p.base)
+
+	p.recipe(map[string]string{"extra.toml": groupText(Default, broken)})
+	equal(t, "warnings", len(p.apply(radeon).Warnings), 1)
+	equal(t, "touched", touched(p.tree, before), "a.cc gpu/wave.h run.sh")
+}
+
+// build prepares a source with a submodule, and dirties both as Paddle's build does.
+func (p *project) build() {
+	p.git(p.tree, "-c", "protocol.file.allow=always", "submodule", "add", "-q", p.upstream, "third_party/lib")
+	p.git(p.tree, "commit", "-qm", "Add a submodule")
+	p.base = p.head()
+	p.apply(radeon)
+	testenv.Files(p, p.tree, map[string]string{"generated.h": "x", "third_party/lib/a.cc": "patched"})
+	p.git(filepath.Join(p.tree, "third_party/lib"), "commit", "-q", "--allow-empty", "-m", "Another tag")
+}
+
+func TestWhatABuildLeavesIsNoEdit(t *testing.T) {
+	p := newProject(t)
+	p.build()
+	equal(t, "fingerprint", must(LocalWork(t.Context(), p.tree)).Fingerprint, "")
+	before := snapshot(p.tree)
+	p.apply(instinct())
+	equal(t, "touched", touched(p.tree, before), "gpu/wave.h")
+}
+
+func TestApplyFollowsAMovedSource(t *testing.T) {
+	p := newProject(t)
+	p.apply(radeon)
+	p.commit("a.cc", "end a", "mine")
+	p.git(p.upstream, "rm", "-q", "c.cc")
+	testenv.Files(t, p.upstream, map[string]string{"c.cc/now-a-folder": "c\n"})
+	if err := os.Symlink("a.cc", filepath.Join(p.upstream, "link")); err != nil {
+		t.Fatal(err)
+	}
+	p.git(p.upstream, "add", ".")
+	p.git(p.upstream, "update-index", "--add", "--cacheinfo", "160000,"+p.base+",third_party/lib")
+	p.git(p.upstream, "commit", "-qm", "Next")
+	p.git(p.tree, "fetch", "-q", "--depth=1")
+	first, before := p.base, snapshot(p.tree)
+	p.base = p.git(p.upstream, "rev-parse", "HEAD")
+	p.apply(radeon)
+	equal(t, "log", p.log(), "first, wave, mine")
+	equal(t, "touched", touched(p.tree, before), "c.cc c.cc/now-a-folder link")
+	equal(t, "status", p.git(p.tree, "status", "--porcelain"), "")
+
+	p.base = first
+	p.apply(radeon)
+	equal(t, "status after going back", p.git(p.tree, "status", "--porcelain"), "")
+}
+
+func TestOrdinaryPatch(t *testing.T) {
+	p := newProject(t)
+	p.commit("a.cc", "2\n", "two\n")
+	p.git(p.tree, "mv", "c.cc", "moved é.cc")
+	p.commit("a.cc", "two\n", "TWO\n")
+	p.recipe(map[string]string{"series": "first\npr.patch", "pr.patch": p.git(p.tree, "format-patch", "--stdout", p.base) + "\n"})
+	p.git(p.tree, "reset", "-q", "--hard", p.base)
+
+	// The group before it changes a line of its context, so only a three-way merge fits.
+	equal(t, "files", strings.Join(p.apply(radeon).Groups[1].Files, ","), "a.cc,c.cc,moved é.cc")
+	equal(t, "text", p.read("a.cc")[:12], "new a\n1\nTWO\n")
+	equal(t, "old name", store.Exists(filepath.Join(p.tree, "c.cc")), false)
+	equal(t, "log", p.log(), "first, two, TWO")
+	equal(t, "check", statuses(must(must(Load(p.patches())).Check(t.Context(), p.tree, radeon))), "first=already_applied pr=already_applied")
+
+	p.recipe(map[string]string{"first.toml": groupText(Required, editText("a.cc", "^2$", "deux"))})
+	before := snapshot(p.tree)
+	_, err := p.try(radeon)
+	failsWith(t, err, "group pr does not match: a.cc:")
+	equal(t, "touched", touched(p.tree, before), "")
+}
+
+func TestHalfAppliedPatchIsNotTakenForDone(t *testing.T) {
+	p := newProject(t)
+	p.git(p.tree, "rm", "-q", "c.cc")
+	p.commit("b.cc", "end b", "fixed")
+	p.recipe(map[string]string{"series": "pr.patch", "pr.patch": p.git(p.tree, "format-patch", "--stdout", p.base)})
+	p.edit("b.cc", "fixed", "end b")
+	equal(t, "status", statuses(must(must(Load(p.patches())).Check(t.Context(), p.tree, radeon))), "pr=mismatch")
+}
+
+// hostileHome gives git every setting known to change commits, patches or files.
+func hostileHome(t *testing.T) {
+	home := t.TempDir()
+	hooks := map[string]string{}
+	for _, name := range []string{"pre-commit", "reference-transaction", "post-index-change", "post-checkout", "applypatch-msg"} {
+		hooks["hooks/"+name] = "#!/bin/sh\nexit 1\n"
+	}
+	testenv.Files(t, home, hooks)
+	testenv.Files(t, home, map[string]string{".config/git/attributes": "*.cc -diff\n", ".config/git/ignore": "*.h\n", ".gitconfig": `
+[user]
+name = Somebody
+email = somebody@example.com
+[core]
+hooksPath = ~/hooks
+autocrlf = true
+abbrev = 20
+[commit]
+gpgSign = true
+[gpg]
+program = false
+[format]
+signOff = true
+numbered = true
+coverLetter = true
+suffix = .txt
+subjectPrefix = RFC
+thread = deep
+[diff]
+noprefix = true
+context = 0
+external = false
+renames = copies
+algorithm = patience
+[apply]
+whitespace = error
+[status]
+branch = true
+showUntrackedFiles = all
+[color]
+ui = always
+[i18n]
+commitEncoding = ISO-8859-1
+`})
+	useHome(t, home)
+}
+
+func useHome(t *testing.T, home string) {
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_CONFIG_HOME", filepath.Join(home, ".config"))
+	t.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(home, ".gitconfig"))
+}
+
+func TestGitSettingsChangeNothing(t *testing.T) {
+	plain, hostile := newProject(t), newProject(t)
+	outcome := func(p *project) string {
+		p.recipe(map[string]string{"series": "first\nwave\nfix.diff", "fix.diff": "--- a/c.cc\n+++ b/c.cc\n@@ -1 +1 @@\n-c\n+trailing \n"})
+		p.apply(instinct())
+		p.apply(radeon)
+		out := t.TempDir()
+		equal(t, "export", Export(t.Context(), p.tree, p.base, out), nil)
+		return fmt.Sprint(p.head(), p.read("a.cc"), p.read("c.cc"), must(LocalWork(t.Context(), p.tree)),
+			must(readFolder(out)([]string{"series", "0001-first.patch", "0002-wave.patch", "0003-fix.patch"})))
+	}
+	useHome(t, t.TempDir())
+	want := outcome(plain)
+	hostileHome(t)
+	equal(t, "outcome", outcome(hostile), want)
+}

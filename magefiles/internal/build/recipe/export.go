@@ -1,0 +1,80 @@
+package patch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/sys/store"
+)
+
+// Export writes the commits on baseCommit as numbered `git am` patches, with a series. The same
+// commits give the same bytes whatever the user's git settings. It replaces an earlier export in
+// outDir, and leaves other files there alone.
+func Export(ctx context.Context, tree, baseCommit, outDir string) error {
+	c, err := openCheckout(ctx, tree)
+	if err != nil {
+		return err
+	}
+	base, err := c.commitID(ctx, baseCommit)
+	if err != nil {
+		return err
+	}
+	if err := c.exportable(ctx, base); err != nil {
+		return err
+	}
+	aside, err := c.aside(ctx)
+	if err != nil {
+		return err
+	}
+	defer aside.remove()
+	listing, err := aside.Command("format-patch", "--zero-commit", "--no-numbered", "--no-signature", "--no-stat",
+		"--full-index", "--no-renames", "--keep-subject", base+".."+c.head).Output(ctx)
+	if err != nil {
+		return err
+	}
+	export, err := readFolder(aside.dir)(strings.Fields(listing))
+	if err != nil {
+		return err
+	}
+	if len(export) == 0 {
+		return errors.New("the tree has no commit on its source, so there is nothing to export. Run `go tool mage prepare` to see what each group does")
+	}
+	export["series"] = file{plainMode, "# For Paddle commit " + base + "\n" + strings.Join(slices.Sorted(maps.Keys(export)), "\n") + "\n"}
+
+	earlier, err := store.ReadText(filepath.Join(outDir, "series"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for name := range strings.SplitSeq(earlier, "\n") {
+		if !export[name].exists() && name == filepath.Base(name) && strings.HasSuffix(name, ".patch") {
+			if err := os.Remove(filepath.Join(outDir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return export.write(outDir)
+}
+
+// exportable refuses a tree that patches could not reproduce.
+func (c *checkout) exportable(ctx context.Context, base string) error {
+	edits, err := c.edits(ctx)
+	if err != nil {
+		return err
+	}
+	if len(edits) > 0 {
+		return fmt.Errorf("the export would lack your uncommitted edits to %s. Run %s, then run this again",
+			strings.Join(slices.Sorted(maps.Keys(edits)), ", "), c.advise("commit -- . ':!third_party'"))
+	}
+	merges, err := c.Output(ctx, "rev-list", "--merges", base+".."+c.head)
+	if err == nil && (merges != "" || !c.holds(ctx, base)) {
+		return fmt.Errorf("the tree is not a straight line of commits on its source. Run %s, then run this again", c.advise("rebase "+base[:12]))
+	}
+	return err
+}

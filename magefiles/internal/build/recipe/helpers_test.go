@@ -1,0 +1,181 @@
+package patch
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/git"
+)
+
+var radeon = Facts{Paddle: "v3.3.1", ROCm: "7.2.0", Targets: []string{"gfx1151"}}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
+	}
+}
+
+func failsWith(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("got the error %v, want one with %q", err, part)
+		}
+	}
+}
+
+func groupText(level, body string) string {
+	return fmt.Sprintf("schema_version = 1\nreason = 'Why.'\nlevel = %q\nevidence = 'unconfirmed'\n%s\n", level, body)
+}
+
+func editText(file, find, replace string) string {
+	return fmt.Sprintf("[[edit]]\nfile = %q\nfind = %q\ncount = 1\nreplace = %q\n", file, find, replace)
+}
+
+// lineDiff is a patch to a file of one line.
+func lineDiff(file, old, replacement string) string {
+	return fmt.Sprintf("--- a/%s\n+++ b/%[1]s\n@@ -1 +1 @@\n-%s\n+%s\n", file, old, replacement)
+}
+
+func statuses(report Report) string {
+	var all []string
+	for _, result := range report.Groups {
+		all = append(all, result.Name+"="+result.Status)
+	}
+	return strings.Join(all, " ")
+}
+
+// snapshot is every file outside .git, with its content and time.
+func snapshot(dir string) map[string]string {
+	all := map[string]string{}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		switch {
+		case entry.Name() == ".git" && entry.IsDir():
+			return fs.SkipDir
+		case !entry.IsDir():
+			all[must(filepath.Rel(dir, path))] = fmt.Sprint(must(readFile(path)), must(entry.Info()).ModTime())
+		}
+		return nil
+	})
+	return all
+}
+
+// touched lists the files that were written, made or removed since the snapshot.
+func touched(dir string, before map[string]string) string {
+	after := snapshot(dir)
+	var names []string
+	for _, side := range []map[string]string{before, after} {
+		for name := range maps.Keys(side) {
+			if before[name] != after[name] {
+				names = append(names, name)
+			}
+		}
+	}
+	return strings.Join(sortedSet(names), " ")
+}
+
+const middle = "1\n2\n3\n4\n5\n6\n7\n8\n"
+
+// project is a shallow clone of a small source, and a recipe for it.
+type project struct {
+	*testing.T
+	root, upstream, tree, base string
+}
+
+func newProject(t *testing.T) *project {
+	testenv.Tool(t, "git")
+	root := filepath.Join(t.TempDir(), "café au lait")
+	p := &project{T: t, root: root, upstream: filepath.Join(root, "upstream"), tree: filepath.Join(root, "Paddle")}
+	testenv.Files(t, p.upstream, map[string]string{
+		"a.cc": "old a\n" + middle + "end a\n", "b.cc": "old b\n" + middle + "end b\n", "c.cc": "c\n", "run.sh": "#!/bin/sh\nold\n",
+	})
+	p.git(p.upstream, "init", "-q", "--template=")
+	p.git(p.upstream, "commit", "-q", "--allow-empty", "-m", "History that the clone lacks")
+	p.git(p.upstream, "add", ".")
+	p.git(p.upstream, "commit", "-qm", "Release")
+	p.git(root, "-c", "core.attributesFile=/dev/null", "clone", "-q", "--template=", "--depth=1", "file://"+p.upstream, p.tree)
+	p.base = p.git(p.tree, "rev-parse", "HEAD")
+	p.recipe(map[string]string{
+		"series":       "first\nwave\nextra\n",
+		"first.toml":   groupText(Required, editText("a.cc", "old a", "new a")+editText("run.sh", "old", "new")),
+		"wave.toml":    groupText(Required, "[[add]]\nfile = 'gpu/wave.h'\nfrom = 'wave.h'"),
+		"files/wave.h": "#define WAVE {{wave_size}}\n",
+		"extra.toml":   groupText(OptIn, editText("b.cc", "old b", "new b")),
+	})
+	return p
+}
+
+func (p *project) patches() string { return filepath.Join(p.root, "patches") }
+
+func (p *project) recipe(content map[string]string) { testenv.Files(p, p.patches(), content) }
+
+func (p *project) git(dir string, args ...string) string {
+	p.Helper()
+	out, err := git.Repo(dir).Output(p.Context(), args...)
+	if err != nil {
+		p.Fatalf("git %v: %v", args, err)
+	}
+	return out
+}
+
+func (p *project) try(facts Facts) (Report, error) {
+	return must(Load(p.patches())).Apply(p.Context(), p.tree, p.base, facts)
+}
+
+func (p *project) apply(facts Facts) Report {
+	p.Helper()
+	report, err := p.try(facts)
+	if err != nil {
+		p.Fatal(err)
+	}
+	return report
+}
+
+func (p *project) read(name string) string { return testenv.Read(p, p.tree, name) }
+
+func (p *project) edit(name, old, replacement string) {
+	if err := os.WriteFile(filepath.Join(p.tree, name), []byte(strings.Replace(p.read(name), old, replacement, 1)), 0o644); err != nil {
+		p.Fatal(err)
+	}
+}
+
+func (p *project) commit(name, old, replacement string) {
+	p.edit(name, old, replacement)
+	p.git(p.tree, "add", name)
+	p.git(p.tree, "commit", "-qm", replacement, "--author=User <user@example.com>")
+}
+
+func (p *project) log() string {
+	return strings.ReplaceAll(p.git(p.tree, "log", "--reverse", "--format=%s", p.base+".."), "\n", ", ")
+}
+
+func (p *project) head() string { return p.git(p.tree, "rev-parse", "HEAD") }
+
+func (p *project) status() string {
+	return p.git(p.tree, "status", "--porcelain", "--no-branch", "-uno")
+}
+
+func with(facts Facts, enable ...string) Facts {
+	facts.Enable = enable
+	return facts
+}
+
+func instinct() Facts {
+	facts := radeon
+	facts.Targets = []string{"gfx942"}
+	return facts
+}

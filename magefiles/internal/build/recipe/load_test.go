@@ -1,0 +1,120 @@
+package patch
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"model-paddle/magefiles/internal/dev/testenv"
+)
+
+func TestLoadNamesWhatIsWrong(t *testing.T) {
+	edit := editText("a.cc", "old", "new")
+	good := groupText(Required, edit)
+	swap := func(old, replacement string) string { return strings.Replace(good, old, replacement, 1) }
+	for want, text := range map[string]string{
+		`unknown key "edit.cuont"`:      good + "cuont = 1",
+		`unknown key "when.gpu"`:        good + "[when]\ngpu = 'x'",
+		`level is "needed"`:             swap(`"required"`, `"needed"`),
+		`evidence is "sure"`:            swap("unconfirmed", "sure"),
+		"reason is missing":             swap("Why.", " "),
+		"schema_version = 1":            swap("schema_version = 1", ""),
+		"newer model-paddle":            swap("schema_version = 1", "schema_version = 2\nnovel = true"),
+		"line 7":                        swap(`"old"`, `"old("`),
+		"matches empty text":            swap(`"old"`, `"x*"`),
+		"either count or min":           good + "min = 1",
+		"replace is missing":            swap(`replace = "new"`, ""),
+		"find has no such group":        swap(`"new"`, `"{{1}}"`),
+		`placeholder is "wave"`:         swap(`"new"`, `"{{wave}}"`),
+		`"../a.cc" must be a relative`:  swap("a.cc", "../a.cc"),
+		`".git/config" must be`:         swap("a.cc", ".git/config"),
+		`when.rocm is "new"`:            good + "[when]\nrocm = 'new'",
+		"32 or 64":                      good + "[when]\nwave = 16",
+		"needs later":                   groupText(Required, "needs = ['later']\n"+edit),
+		"no [[edit]]":                   groupText(Required, ""),
+		"patches/files has no absent.h": good + "[[add]]\nfile = 'x.h'\nfrom = 'absent.h'",
+		"edit 1: find is missing":       good + "[[edit.or]]\nreplace = ''",
+		"which no edit changes":         good + "[blobs]\n'b.cc' = 'abc'",
+		"only for a group with":         groupText(Default, "fallback_for = 'extern_a'\n"+edit),
+		"one Ninja target":              groupText(OptIn, "fallback_for = 'a b'\n"+edit),
+		"cannot stand beside":           groupText(Default, "patch = 'a.patch'\n"+edit),
+		"absent.patch":                  groupText(Default, "patch = 'absent.patch'"),
+		"../a.patch is outside":         groupText(Default, "patch = '../a.patch'"),
+		"[[not_needed]] takes":          good + "[[not_needed]]\nfile = 'a.cc'",
+	} {
+		_, err := Load(testenv.Files(t, t.TempDir(), map[string]string{"series": "# A comment\ng\n", "g.toml": text}))
+		failsWith(t, err, "series:2", want)
+	}
+	for series, want := range map[string]string{
+		"g\ng.toml": "listed twice", "absent": "absent.toml", "../g": "outside patches/", "# none": "lists no group",
+		"page.patch": "holds no diff", "bump.patch": "moves a submodule",
+	} {
+		_, err := Load(testenv.Files(t, t.TempDir(), map[string]string{
+			"series": series, "g.toml": good, "page.patch": "<html>", "bump.patch": "diff --git a/x b/x\nindex 1..2 160000\n",
+		}))
+		failsWith(t, err, want)
+	}
+}
+
+func TestRecipeSavedOnWindowsIsTheSame(t *testing.T) {
+	clean := map[string]string{
+		"series":    "g\nfix.patch\n",
+		"g.toml":    groupText(Required, "[[add]]\nfile = 'x.h'\nfrom = 'x.h'\n[[edit]]\nfile = 'a'\nfind = 'a'\nmin = 1\nreplace = '''\nb\nc'''"),
+		"files/x.h": "x\n",
+		"fix.patch": "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n",
+	}
+	want := must(Load(testenv.Files(t, t.TempDir(), clean))).Hash(radeon)
+	clean["series"] = " g.toml  # a note\n\npatches\\fix.patch"
+	for _, encode := range []func(string) (string, error){
+		unicode.UTF8BOM.NewEncoder().String, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String,
+	} {
+		saved := map[string]string{}
+		for name, text := range clean {
+			saved[name] = must(encode(strings.ReplaceAll(text, "\n", "\r\n")))
+		}
+		equal(t, "hash", must(Load(testenv.Files(t, t.TempDir(), saved))).Hash(radeon), want)
+	}
+}
+
+func TestHashFollowsWhatChangesTheTree(t *testing.T) {
+	p := newProject(t)
+	hash := func(facts Facts) string { return must(Load(p.patches())).Hash(facts) }
+	before, sibling := hash(radeon), radeon
+	sibling.Targets, sibling.ROCm = []string{"gfx1100"}, "7.14.0"
+	equal(t, "same wave size", hash(sibling), before)
+	equal(t, "other wave size", hash(instinct()) == before, false)
+	equal(t, "opt-in group", hash(with(radeon, "extra")) == before, false)
+	p.recipe(map[string]string{"extra.toml": groupText(OptIn, editText("b.cc", "old b", "newer b"))})
+	equal(t, "edit to a group that is off", hash(radeon), before)
+	p.recipe(map[string]string{"first.toml": groupText(Required, editText("a.cc", "old  ?a", "new a")+editText("run.sh", "old", "new"))})
+	equal(t, "other locator", hash(radeon) == before, false)
+}
+
+// A changed hash would make every user's finished wheel look stale.
+func TestHashIsThatOfEarlierReleases(t *testing.T) {
+	recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{
+		"series": "g\nfix.patch", "g.toml": groupText(Required, editText("a", "old", "new")),
+		"fix.patch": lineDiff("a", "a", "b"),
+	})))
+	equal(t, "hash", recipe.Hash(radeon), "c58d4203b5c2793a990a034f093b2e45531dbf60168d06f52cd463d9f7dcdbc4")
+}
+
+// FuzzGroup holds any group that loads to this: it never panics, and a second run does not apply again.
+func FuzzGroup(f *testing.F) {
+	f.Add(groupText(Required, editText("a.cc", `^(o)(x)?ld$`, "{{1}}{{2}}{{0}} {{wave_size}}")), "old\n")
+	f.Add(groupText(Default, editText("a.cmake", `set\(`, "list({{0}})")+"to = '\\)'\nafter = 'if'\nbefore = 'end'"), "if(A)\nset(B)\nendif()\n")
+	f.Fuzz(func(t *testing.T, text, source string) {
+		group, err := parseGroup(text)
+		if err != nil {
+			return
+		}
+		for _, edit := range group.Edits {
+			first := edit.run(edit.Files[0], source, values{waveSizeValue: "32"})
+			simple := !edit.After.set() && !edit.Before.set() && len(edit.Or) == 0 && !strings.Contains(source+first.text, "\r")
+			if simple && first.status == Applies && edit.run(edit.Files[0], first.text, values{waveSizeValue: "32"}).status == Applies {
+				t.Fatalf("applies twice to %q", source)
+			}
+		}
+	})
+}

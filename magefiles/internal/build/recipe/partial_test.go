@@ -1,0 +1,64 @@
+package patch
+
+import (
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/dev/testenv"
+)
+
+func TestPartialTreeExcusesOnlyWhatItCannotShow(t *testing.T) {
+	const absent, imitated = "not tried: the stand-in has no gone.cu", "not tried: the stand-in only imitates toy.cc"
+	type change [3]string // file, old, new
+	fits, stale := change{"real.h", "real", "new"}, change{"real.h", "other", "new"}
+	gone, unlike := change{"gone.cu", "old", "new"}, change{"toy.cc", "paddle", "new"}
+	dir := testenv.Files(t, t.TempDir(), map[string]string{"real.h": "real\n", "toy.cc": "toy\n", ImitationsFile: "toy.cc\n"})
+	partial := radeon
+	partial.Partial = true
+	for name, c := range map[string]struct {
+		changes        []change
+		status, detail string
+	}{
+		"absent":                  {[]change{gone}, NotNeeded, absent},
+		"imitated":                {[]change{unlike}, NotNeeded, imitated},
+		"imitated well enough":    {[]change{{"toy.cc", "toy", "new"}}, Applies, ""},
+		"header and absent":       {[]change{fits, gone}, NotNeeded, absent},
+		"header and imitated":     {[]change{unlike, fits}, NotNeeded, imitated},
+		"stale header":            {[]change{stale}, Mismatch, "real.h"},
+		"absent and stale header": {[]change{gone, unlike, stale}, Mismatch, "real.h"},
+	} {
+		edits, diff := "", ""
+		for _, one := range c.changes {
+			edits, diff = edits+editText(one[0], one[1], one[2]), diff+lineDiff(one[0], one[1], one[2])
+		}
+		for _, series := range []string{"g.toml", "g.patch"} {
+			recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{
+				"series": series, "g.toml": groupText(Required, edits), "g.patch": diff,
+			})))
+			report := must(recipe.Check(t.Context(), dir, partial))
+			detail, _, _ := strings.Cut(report.Groups[0].Detail, ": locator")
+			detail, _, _ = strings.Cut(detail, ": the patch")
+			equal(t, name+" "+series, report.Groups[0].Status+" "+detail, c.status+" "+c.detail)
+			equal(t, name+" "+series+" passes", report.Err() == nil && !report.Groups[0].LeftOut, c.status != Mismatch)
+			whole := must(recipe.Check(t.Context(), dir, radeon))
+			equal(t, name+" "+series+" on a whole tree", whole.Err() == nil, c.status == Applies)
+		}
+	}
+}
+
+func TestWhatBuildsOnAnUntriedGroupIsUntried(t *testing.T) {
+	p := newProject(t)
+	p.recipe(map[string]string{
+		"series":     "first\nfix.patch\nextra\nnext.patch",
+		"fix.patch":  lineDiff("c.cc", "c", "one") + lineDiff("gone.cu", "old", "new"),
+		"extra.toml": groupText(OptIn, "needs = ['fix']\nat_risk = ['sum']\n"+editText("b.cc", "old b", "new b")),
+		"next.patch": lineDiff("c.cc", "one", "two"),
+	})
+	facts := with(radeon, "extra")
+	facts.Partial = true
+	report := p.apply(facts)
+	equal(t, "needs", report.Groups[2].Detail, "not tried: it needs fix")
+	equal(t, "on top", report.Groups[3].Detail, "not tried: c.cc lacks the change of fix")
+	equal(t, "warnings", len(report.Warnings), 0)
+	equal(t, "log", p.log(), "first")
+}

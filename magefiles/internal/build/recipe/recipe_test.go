@@ -1,0 +1,155 @@
+package patch
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/sys/run"
+)
+
+func realRecipe() *Recipe { return must(Load(filepath.Join(testenv.Root(), "patches"))) }
+
+// realTree copies the files that the recipe reads: v3.3.1's own headers, and the stand-in's for the rest.
+func realTree(t *testing.T) (dir string, headers files) {
+	var paths []string
+	for _, group := range realRecipe().Groups {
+		paths = append(paths, group.Paths()...)
+		for _, sign := range group.NotNeeded {
+			paths = append(paths, sign.File)
+		}
+	}
+	tree := must(readFolder(filepath.Join(testenv.Root(), "magefiles/testdata/standin"))(paths))
+	imitations := ""
+	headers = must(readFolder(testenv.Fixture(t, "paddle-include"))(paths))
+	for path, header := range headers {
+		if header.exists() {
+			tree[path] = header
+		} else if tree[path].exists() {
+			imitations += path + "\n"
+		}
+	}
+	tree[ImitationsFile] = file{plainMode, imitations}
+	dir = t.TempDir()
+	equal(t, "copy", tree.write(dir), nil)
+	return dir, headers
+}
+
+// shaped are the groups for which the stand-in imitates files. They must fit those, which no other group has to.
+var shaped = []string{
+	"c01-rocm-layout", "c02-gpu-targets", "c03-warp-libraries", "c04-host-thrust", "c05-pointer-attribute",
+	"c06-driver-wrappers", "c07-cuda-headers", "c08-sort-traits", "c10-header-folders", "c11-thrust-shuffle",
+	"wave-cu-top-p", "wave-cu-layernorm", "wave-cu-rms-norm", "wave-cu-sparse-softmax",
+	"no-fused-conv", "no-fused-concat", "bf16", "no-flashattn",
+}
+
+func TestRecipeFitsTheRealHeaders(t *testing.T) {
+	recipe := realRecipe()
+	for _, facts := range []Facts{radeon, instinct()} {
+		dir, headers := realTree(t)
+		facts.Paddle, facts.Partial, facts.Enable = recipe.Paddle.Tag, true, []string{"bf16", "no-flashattn"}
+		first := must(recipe.Write(dir, facts))
+		second := must(recipe.Check(t.Context(), dir, facts))
+		for i, group := range recipe.Groups {
+			elsewhere := group.When.unmet(facts, must(facts.values())) != "" || facts.switchedOff(group) != ""
+			optional := group.Level != Required && first.Groups[i].Status == NotNeeded
+			if elsewhere || (optional || first.Groups[i].Untried) && !slices.Contains(shaped, group.Name) {
+				continue // for another build, or for text that only Paddle's repository has
+			}
+			equal(t, group.Name, first.Groups[i].Status+" "+first.Groups[i].Detail, Applies+" ")
+			if group.Diff == "" { // a later patch may change an earlier one's lines
+				equal(t, group.Name+" again", second.Groups[i].Status, AlreadyApplied)
+			}
+			for _, path := range first.Groups[i].Drifted {
+				equal(t, "the hash of "+path+" is wrong", headers[path].exists(), false)
+			}
+		}
+	}
+}
+
+func TestRunTimeGroups(t *testing.T) {
+	dir, _ := realTree(t)
+	must(realRecipe().Write(dir, radeon, "bf16"))
+	for path, want := range map[string]int{
+		"gpudnn/conv_kernel.cu": 3, "gpudnn/conv_grad_kernel.cu": 5, "gpu/layer_norm_kernel.cu": 1, "gpu/layer_norm_grad_kernel.cu": 1,
+	} {
+		hip, cuda, _ := strings.Cut(testenv.Read(t, dir, "paddle/phi/kernels", path), "\n#el")
+		equal(t, path, strings.Count(hip, "bfloat16"), want)
+		equal(t, path+" for CUDA", strings.Count(cuda, "bfloat16"), 0)
+	}
+}
+
+func TestPassesWithNoKernelLeaveOnlyTheHIPLists(t *testing.T) {
+	const name = "paddle/fluid/inference/api/paddle_pass_builder.cc"
+	dir := testenv.Files(t, t.TempDir(), map[string]string{name: testenv.Read(t, testenv.Root(), "magefiles/testdata/standin", name)})
+	for _, want := range []string{Applies, AlreadyApplied} {
+		report := must(realRecipe().Write(dir, radeon, "no-fused-conv", "no-fused-concat"))
+		equal(t, "statuses", statuses(report), "no-fused-conv="+want+" no-fused-concat="+want)
+	}
+	// One of the three is in TensorRT's list, which stays.
+	for define, want := range map[string][2]int{"-DPADDLE_WITH_HIP": {1, 0}, "-DPADDLE_WITH_CUDA": {3, 2}} {
+		text := must(run.Command(testenv.Tool(t, "c++"), "-E", define, filepath.Join(dir, name)).Output(t.Context()))
+		equal(t, define, [2]int{strings.Count(text, `"transpose_flatten_concat`), strings.Count(text, `"conv2d_add_`)}, want)
+		equal(t, "other passes", strings.Count(text, `"transfer_layout_pass"`)+strings.Count(text, `"matmul_scale_fuse_pass"`), 2)
+	}
+}
+
+func TestTargetTableNamesTheRecipesTag(t *testing.T) {
+	equal(t, "paddle in "+gfx.DataFile, gfx.Builtin().Paddle, realRecipe().Paddle.Tag)
+}
+
+// Each case gives one file the shape that it has in a later Paddle, or in a fork.
+func TestGroupsStepAsideOnOtherSources(t *testing.T) {
+	const topK = "paddle/phi/kernels/funcs/top_k_function_cuda.h"
+	const facade = "paddle/phi/core/memory/allocation/allocator_facade.cc"
+	const driver = "#include \"paddle/phi/backends/dynload/cuda_driver.h\"\n"
+	dir, _ := realTree(t)
+	recipe := realRecipe()
+	for _, c := range []struct{ group, file, text, want string }{
+		{"c04-host-thrust", "cmake/hip.cmake", `set(CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS} -DA -D__HIP__=1")`, NotNeeded},
+		{"c04-host-thrust", "cmake/hip.cmake", `set(CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS} -x hip")`, NotNeeded},
+		{"c04-host-thrust", "paddle/phi/kernels/funcs/blas/blas_impl.hip.h", "// No thrust::complex here.\nphi::complex64 c_alpha = alpha;", Applies},
+		{"c04-host-thrust", "paddle/phi/common/complex.h", "#if defined(A) && \\\n  defined(__HIPCC__)\n#include <thrust/complex.h>\n#endif\n" +
+			"#if defined(__HIPCC__)\n  // A note.\n  template <typename T1>\n  explicit complex(const thrust::complex<T1>& c);\n#endif\n", Applies},
+		{"c05-pointer-attribute", "paddle/phi/api/lib/tensor_utils.cc",
+			"#if NEW\nattr.type == hipMemoryTypeDevice\n#else\nattr.memoryType == hipMemoryTypeDevice\n#endif\n", NotNeeded},
+		{"c05-pointer-attribute", "paddle/phi/api/lib/tensor_utils.cc", "attr.kind == hipMemoryTypeDevice", Mismatch},
+		{"c06-driver-wrappers", "paddle/phi/backends/dynload/rocm_driver.cc", "ROCM_ROUTINE_EACH(DEFINE_WRAP);\n\nROCM_ROUTINE_EACH_VVM(DEFINE_WRAP);\n", AlreadyApplied},
+		{"c07-cuda-headers", facade, "#if CUDA_VERSION >= 10020\n" + driver + "#endif\n", AlreadyApplied},
+		{"c07-cuda-headers", facade, "#ifdef PADDLE_WITH_CUDA\n" + driver + "#endif\n", AlreadyApplied},
+		{"c07-cuda-headers", facade, driver, Applies},
+		{"c08-sort-traits", topK, "// radix_key_codec_base is gone.\nnamespace cub = hipcub;\n", NotNeeded},
+		{"c08-sort-traits", topK, "#if ROCPRIM_VERSION < 400000\nstruct radix_key_codec_base<T> {};\n#endif\n", NotNeeded},
+		{"c09-topk-shared-array", topK, "shared_max[kNumWarps];", AlreadyApplied},
+		{"c09-topk-shared-array", topK, "shared_max[(BlockSize / WARP_SIZE) > 0 ? n : 1];", AlreadyApplied},
+		{"c10-header-folders", "cmake/hip.cmake", `include_directories("${ROCM_PATH}/include/${PACKAGE_NAME}")`, NotNeeded},
+		{"c11-thrust-shuffle", "cmake/thrust.cmake", `message(STATUS "skipping thrust patches")`, NotNeeded},
+	} {
+		original := must(readFolder(dir)([]string{c.file}))
+		testenv.Files(t, dir, map[string]string{c.file: c.text})
+		p := plan{facts: radeon, read: readFolder(dir)}
+		at := slices.Index(recipe.names(), c.group)
+		equal(t, "plan", p.run(t.Context(), recipe, recipe.Groups[at:at+1]), nil)
+		equal(t, c.group+" on "+c.text, p.report.Groups[0].Status, c.want)
+		equal(t, "restore", original.write(dir), nil)
+	}
+}
+
+func TestSeriesListsEveryGroup(t *testing.T) {
+	recipe := realRecipe()
+	for _, name := range must(fs.Glob(os.DirFS(filepath.Join(testenv.Root(), "patches")), "*.toml")) {
+		equal(t, name+" is listed", name == PaddleFile || recipe.has(strings.TrimSuffix(name, ".toml")), true)
+	}
+}
+
+func TestReadmeExampleApplies(t *testing.T) {
+	_, example, _ := strings.Cut(testenv.Read(t, testenv.Root(), "patches", "README.md"), "```toml\n")
+	example, _, _ = strings.Cut(example, "```")
+	recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{"series": "example", "example.toml": example})))
+	equal(t, "status", statuses(must(recipe.Check(t.Context(), testenv.Fixture(t, "paddle-include"), radeon))), "example=applies")
+}

@@ -1,0 +1,112 @@
+// Package source gets Paddle and its submodules: once over the network into local mirrors,
+// and from those into each work tree.
+package source
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/sethvargo/go-retry"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/diagnose"
+	"model-paddle/magefiles/internal/sys/git"
+	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+// Mirrors is the folder of bare repositories that all work trees share.
+type Mirrors struct {
+	Dir   string
+	UI    *ui.Printer
+	Pause time.Duration // before the first retry; it doubles each time
+}
+
+const retries = 3
+
+// hopeless matches the answers that a retry cannot change.
+var hopeless = regexp.MustCompile(`couldn't find remote ref|not our ref|unadvertised object|does not appear to be a git repository|` +
+	`[Rr]epository .*not found|could not read Username|Authentication failed|No space left|not allowed`)
+
+// with gives use the mirror of url, which no other run touches meanwhile.
+func (m Mirrors) with(ctx context.Context, url string, use func(git.Repo) error) error {
+	if err := cache.Claim(m.Dir); err != nil {
+		return err
+	}
+	dir := filepath.Join(m.Dir, store.Fingerprint(redact.Credentials(url))[:16]+".git")
+	lock := flock.New(dir + ".lock")
+	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	RemoveLocks(dir)
+	// init also completes a repository that a killed run left half made.
+	if err := git.Repo(m.Dir).Run(ctx, "init", "--quiet", "--bare", "--template=", dir); err != nil {
+		return err
+	}
+	return use(git.Repo(dir))
+}
+
+// fetch passes the URL to git as it is, so that insteadOf, proxies and credential helpers apply.
+func (m Mirrors) fetch(ctx context.Context, mirror git.Repo, url string, options []string, refs ...string) error {
+	args := slices.Concat([]string{"--git-dir=.", "fetch", "--quiet", "--force", "--no-tags"}, options, []string{"--", url}, refs)
+	// Without a floor on the speed, git waits for ever on a dead connection.
+	for _, setting := range [][2]string{{"http.lowSpeedLimit", "100"}, {"http.lowSpeedTime", "300"}} {
+		if mirror.Run(ctx, "config", "--get", setting[0]) != nil {
+			args = append([]string{"-c", setting[0] + "=" + setting[1]}, args...)
+		}
+	}
+	try := 0
+	return retry.Do(ctx, retry.WithMaxRetries(retries, retry.NewExponential(m.Pause)), func(ctx context.Context) error {
+		if try++; try > 1 {
+			m.UI.Info("    %s: try %d of %d", redact.Credentials(url), try, retries+1)
+		}
+		err := mirror.Run(ctx, args...)
+		if err != nil && !hopeless.MatchString(err.Error()) {
+			return retry.RetryableError(err)
+		}
+		return err
+	})
+}
+
+// RemoveLocks clears what a killed git leaves in a git folder. No git may be running there.
+func RemoveLocks(gitDir string) {
+	_ = filepath.WalkDir(gitDir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && (strings.HasSuffix(path, ".lock") || strings.HasPrefix(entry.Name(), "tmp_pack_")) {
+			_ = os.Remove(path)
+		}
+		return nil
+	})
+}
+
+func commitOf(ctx context.Context, repo git.Repo, name string) (string, error) {
+	return repo.Output(ctx, "--git-dir=.", "rev-parse", "--verify", "--quiet", name+"^{commit}")
+}
+
+// FetchError is a fetch that failed for good. Its message is short; Output has all that git said.
+type FetchError struct{ What, URL, Output, Next string }
+
+func (e *FetchError) Error() string {
+	lines := strings.Split(e.Output, "\n")
+	return fmt.Sprintf("cannot fetch %s from %s: %s\n%s", e.What, e.URL, strings.Join(lines[:min(6, len(lines))], "\n"), e.Next)
+}
+
+func fetchError(what, url string, err error, next string) error {
+	// A full disk is neither a wrong name nor the network's fault.
+	if found := diagnose.Text(err.Error()).Findings; len(found) > 0 && found[0].Kind == diagnose.DiskFull {
+		next = found[0].Fix
+	}
+	return &FetchError{what, redact.Credentials(url), redact.Credentials(err.Error()), next}
+}
+
+const checkNetwork = "Check the network, or set git's http.proxy or url.<mirror>.insteadOf. " +
+	"Then run `go tool mage prepare`: what has arrived is kept"

@@ -1,0 +1,114 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"model-paddle/magefiles/internal/sys/git"
+	"model-paddle/magefiles/internal/sys/store"
+)
+
+// whole, in a submodule's git folder, holds the commit once that submodule is fully checked out.
+const whole = "model-paddle-whole"
+
+type submodule struct {
+	name, commit string
+	path         string // in its parent
+	fullPath     string // in Paddle's tree
+	topPath      string // of the outermost submodule that holds it, or its own
+	dir, gitDir  string
+	url          string
+	mirror       git.Repo
+	fetchErr     error
+}
+
+func listSubmodules(ctx context.Context, parent git.Repo, outer *submodule) ([]*submodule, error) {
+	if !store.Exists(filepath.Join(string(parent), ".gitmodules")) {
+		return nil, nil
+	}
+	gitDir, err := parent.Output(ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return nil, err
+	}
+	// git config fails when nothing matches, which is an answer.
+	listed, _ := parent.Output(ctx, "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`)
+	var all []*submodule
+	for item := range strings.SplitSeq(listed, "\x00") {
+		key, subPath, _ := strings.Cut(item, "\n")
+		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
+		if !filepath.IsLocal(name) || !filepath.IsLocal(subPath) {
+			continue
+		}
+		entry, err := parent.Output(ctx, "ls-tree", "HEAD", "--", subPath)
+		if err != nil {
+			return nil, err
+		}
+		// .gitmodules often outlives a submodule that was removed.
+		if fields := strings.Fields(entry); len(fields) > 2 && fields[1] == "commit" {
+			sub := &submodule{
+				name: name, commit: fields[2], path: subPath, fullPath: subPath, topPath: subPath,
+				dir: filepath.Join(string(parent), subPath), gitDir: filepath.Join(gitDir, "modules", name),
+			}
+			if outer != nil {
+				sub.fullPath, sub.topPath = path.Join(outer.fullPath, subPath), outer.topPath
+			}
+			all = append(all, sub)
+		}
+	}
+	return all, nil
+}
+
+// isWhole also catches a folder that holds only its .git file, on which Paddle's build stops.
+func (s *submodule) isWhole() bool {
+	commit, _ := os.ReadFile(filepath.Join(s.gitDir, whole))
+	entries, _ := os.ReadDir(s.dir)
+	return string(commit) == s.commit && len(entries) > 1 && store.Exists(filepath.Join(s.dir, ".git"))
+}
+
+// checkOut clones the submodule from its mirror, and then points it back at its real origin.
+func (s *submodule) checkOut(ctx context.Context, parent git.Repo) error {
+	for _, args := range [][]string{
+		{"config", s.updateSetting(), "checkout"},
+		{"-c", "protocol.file.allow=always", "-c", "submodule." + s.name + ".url=" + string(s.mirror),
+			"submodule", "--quiet", "update", "--no-recommend-shallow", "--", s.path},
+		{"submodule", "--quiet", "sync", "--", s.path},
+	} {
+		if err := parent.Run(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return store.Write(filepath.Join(s.gitDir, whole), []byte(s.commit), 0o644)
+}
+
+// updateSetting is the git setting whose value "none" makes `git submodule update` pass over the submodule.
+func (s *submodule) updateSetting() string { return "submodule." + s.name + ".update" }
+
+func (s *submodule) isSwitchedOff(ctx context.Context, parent git.Repo) bool {
+	value, _ := parent.Output(ctx, "config", "--get", s.updateSetting()) // fails when it is not set
+	return value == "none"
+}
+
+// reset clears whatever an interruption left. .git goes after the files, so that another one leaves them known as ours.
+func (s *submodule) reset() error {
+	link := filepath.Join(s.dir, ".git")
+	entries, _ := os.ReadDir(s.dir)
+	if len(entries) > 0 && !store.Exists(link) {
+		return fmt.Errorf("%s holds files but is not a git checkout. Move it away and run `go tool mage prepare`", s.dir)
+	}
+	var paths []string
+	for _, entry := range entries {
+		if entry.Name() != ".git" {
+			paths = append(paths, filepath.Join(s.dir, entry.Name()))
+		}
+	}
+	for _, path := range append(paths, link, s.gitDir) {
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package standin
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/sys/git"
+)
+
+// files is the content of a tree, by slash-separated path.
+type files map[string]string
+
+// dateFile, at the top of a tree, holds the date to give its commit, in git's raw form.
+const dateFile = "COMMIT_DATE"
+
+// load adds the files below dir, with prefix before their paths.
+func (f files) load(dir, prefix string) error {
+	tree := os.DirFS(dir)
+	return fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return fmt.Errorf("reading %s: %w", dir, err)
+		case entry.Name() == "__pycache__":
+			return fs.SkipDir
+		case entry.IsDir():
+			return nil
+		}
+		data, err := fs.ReadFile(tree, name)
+		f[path.Join(prefix, name)] = string(data)
+		return err
+	})
+}
+
+// take moves a folder's files out into a tree of their own.
+func (f files) take(folder string) files {
+	taken := files{}
+	for name, content := range f {
+		if rest, ok := strings.CutPrefix(name, folder+"/"); ok {
+			taken[rest] = content
+			delete(f, name)
+		}
+	}
+	return taken
+}
+
+// publish makes a bare repository whose branch holds one commit of these files and submodules (path to commit).
+// The commit depends on nothing else: not the clock, the folder, the umask or the user's git settings.
+func (f files) publish(ctx context.Context, dir, branch, tag string, submodules map[string]string) (string, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	repo := git.Repo(dir)
+	if err := repo.Run(ctx, "init", "--bare", "--template=", "--object-format=sha1", "--initial-branch="+branch); err != nil {
+		return "", err
+	}
+	const message = "Stand-in\n"
+	date := cmp.Or(f[dateFile], "1767225600 +0000") // any fixed day does for a third party
+	var stream bytes.Buffer
+	fmt.Fprintf(&stream, "commit refs/heads/%s\nmark :1\ncommitter %s <%s> %s\ndata %d\n%s",
+		branch, git.Name, git.Email, date, len(message), message)
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", name, len(f[name]), f[name])
+	}
+	for name, commit := range submodules {
+		fmt.Fprintf(&stream, "M 160000 %s %s\n", commit, name)
+	}
+	fmt.Fprintf(&stream, "\nreset refs/tags/%s\nfrom :1\n\nget-mark :1\n", tag)
+	cmd := repo.Command("--git-dir=.", "-c", "core.compression=1", "fast-import", "--quiet")
+	cmd.Stdin = &stream
+	return cmd.Output(ctx)
+}

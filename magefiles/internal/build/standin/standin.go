@@ -1,0 +1,121 @@
+// Package standin assembles a small project with Paddle's shape and Paddle's real headers into local git
+// repositories, which the pipeline then treats as it treats Paddle's.
+package standin
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"model-paddle/magefiles/internal/build/recipe"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+const (
+	// Sources is where the stand-in's own files are, in a checkout.
+	Sources = "magefiles/testdata/standin"
+
+	// remote is the address that the stand-in's files give for its third parties. Git is told where they really
+	// are, as for a mirror, so the commit holds no path of this host.
+	remote = "file:///model-paddle-standin/"
+)
+
+// Repo is an assembled stand-in.
+type Repo struct {
+	URL, Tag, Commit string
+	// Env holds the variables to add for every git, CMake and Ninja command that works on a clone.
+	Env run.Env
+}
+
+// Assemble makes the stand-in of the checkout at root in dir, or finds it there. Each of extra maps further
+// paths in the tree to their content.
+func Assemble(ctx context.Context, root, dir, python string, out *ui.Printer, extra ...map[string]string) (Repo, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Repo{}, err
+	}
+	paddle, err := pinnedPaddle(root)
+	if err != nil {
+		return Repo{}, err
+	}
+	tree := files{}
+	if err := tree.load(filepath.Join(root, Sources), ""); err != nil {
+		return Repo{}, fmt.Errorf("%w. Restore it with `git checkout -- %s`", err, Sources)
+	}
+	for _, more := range extra {
+		maps.Copy(tree, more)
+	}
+	tree[patch.ImitationsFile] = strings.Join(slices.Sorted(maps.Keys(tree)), "\n") + "\n"
+	// An unstamped wheel takes its version from the commit's date, so that is the real tag's.
+	tree[dateFile] = patch.RawDate(paddle.Date)
+	// Other content gets another address, so that no clone ever sees the tag move.
+	home := filepath.Join(dir, store.Fingerprint(tree, paddle.Tag, requirements(paddle))[:12])
+	done := func() bool { return store.Exists(home) }
+	if !done() {
+		if err := Download(ctx, root, dir, python, out); err != nil {
+			return Repo{}, err
+		}
+	}
+	err = once(ctx, dir, done, func(scratch string) error {
+		out.Step("Assembling the stand-in")
+		if err := addHeaders(tree, dir); err != nil {
+			return err
+		}
+		if err := publishAll(ctx, tree, scratch, paddle.Tag); err != nil {
+			return err
+		}
+		return os.Rename(scratch, home)
+	})
+	if err != nil {
+		return Repo{}, err
+	}
+	commit, err := store.ReadText(filepath.Join(home, "commit"))
+	if err != nil {
+		return Repo{}, fmt.Errorf("%w. Delete %s and run the command again", err, home)
+	}
+	address := (&url.URL{Scheme: "file", Path: home}).String()
+	return Repo{URL: address + "/Paddle.git", Tag: paddle.Tag, Commit: commit, Env: environment(home, address)}, nil
+}
+
+// addHeaders puts the downloaded headers where Paddle's tree has them.
+func addHeaders(tree files, dir string) error {
+	headers := files{}
+	for from, to := range map[string]string{
+		PaddleInclude + "/paddle":                     "paddle",
+		PaddleInclude + "/third_party/install/onednn": "third_party/onednn",
+		Eigen: "third_party/eigen3",
+	} {
+		if err := headers.load(filepath.Join(dir, from), to); err != nil {
+			return err
+		}
+	}
+	// Configure writes these two.
+	delete(headers, "paddle/phi/config.h")
+	delete(headers, "paddle/phi/extension.h")
+	for name, content := range headers {
+		if _, ours := tree[name]; !ours {
+			tree[name] = content
+		}
+	}
+	return nil
+}
+
+// environment numbers its git settings after any that the user passes the same way.
+func environment(home, address string) run.Env {
+	env := run.Env{"STANDIN_DOWNLOADS": filepath.Join(home, "downloads")}
+	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	for _, setting := range [][2]string{{"protocol.file.allow", "always"}, {"url." + address + "/.insteadOf", remote}} {
+		n := strconv.Itoa(count)
+		env["GIT_CONFIG_KEY_"+n], env["GIT_CONFIG_VALUE_"+n] = setting[0], setting[1]
+		count++
+	}
+	return env.With("GIT_CONFIG_COUNT", strconv.Itoa(count))
+}

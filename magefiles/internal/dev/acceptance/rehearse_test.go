@@ -1,0 +1,216 @@
+package acceptance
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"model-paddle/magefiles/internal/build/standin"
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+	"model-paddle/magefiles/internal/wheel"
+	"model-paddle/magefiles/internal/wheel/verify"
+	"model-paddle/magefiles/internal/wheel/wheelhouse"
+)
+
+// clone commits the checkout as it stands, and clones that through a git URL into an awkward folder.
+func clone(t *testing.T) string {
+	files := map[string]string{}
+	for name := range strings.SplitSeq(testenv.Git(t, testenv.Root(), "ls-files", "--cached", "--others", "--exclude-standard"), "\n") {
+		if data, err := os.ReadFile(filepath.Join(testenv.Root(), name)); err == nil {
+			files[name] = string(data)
+		}
+	}
+	origin, dir := t.TempDir(), filepath.Join(t.TempDir(), "my clône")
+	testenv.Commit(t, origin, files)
+	testenv.Git(t, origin, "clone", "--quiet", "file://"+origin, dir)
+	return dir
+}
+
+// fromTarball is the same user on a host with no Go.
+func fromTarball(t *testing.T, u user) user {
+	u.start(t, "dist").ends(t, 0)
+	tarballs, _ := filepath.Glob(filepath.Join(u.dir, "dist", "*.tar.gz"))
+	dir := testenv.Files(t, filepath.Join(t.TempDir(), "un packé"), map[string]string{"readme": ""})
+	if err := run.Command("tar", "-C", dir, "-xf", tarballs[0]).Run(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	path := slices.DeleteFunc(filepath.SplitList(u.env["PATH"]), func(dir string) bool {
+		return store.Exists(filepath.Join(dir, "go")) && !store.Exists(filepath.Join(dir, "git"))
+	})
+	return user{[]string{filepath.Join(dir, "model-paddle", "model-paddle")}, t.TempDir(), u.env.With("PATH", strings.Join(path, ":"))}
+}
+
+func lastWheel(t *testing.T, root, target string, wave int) wheelhouse.Entry {
+	t.Helper()
+	entry, err := wheelhouse.Last(root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	audit, err := wheel.Audit(t.Context(), entry.Wheel(), wheel.Expect{BuildDir: root})
+	if err != nil || !audit.OK || !slices.Equal(audit.Targets, []string{target}) || !slices.Equal(audit.WaveSizes, []int{wave}) ||
+		audit.Version != "3.3.1" || audit.Name != "paddlepaddle_dcu" {
+		t.Fatalf("%v: %+v", err, audit)
+	}
+	if digest, _ := store.SHA256(entry.Wheel()); digest != entry.SHA256 {
+		t.Fatalf("the record is of another wheel than %s", entry.Wheel())
+	}
+	return entry
+}
+
+// One story, because each cold build costs a minute or two.
+func TestFromACloneToAWheel(t *testing.T) {
+	testenv.LabTool(t, "hipcc")
+	cloner := newUser(t, "go", "tool", "mage")
+	cloner.dir = clone(t)
+	u := fromTarball(t, cloner)
+	root := filepath.Join(u.env["MODEL_PADDLE_CACHE"], cache.Rehearsal)
+	step := func(name string, body func(*testing.T)) {
+		if !t.Run(name, body) {
+			t.FailNow()
+		}
+	}
+	var tree cache.Tree
+	var first wheelhouse.Entry
+
+	step("bad command lines and settings build nothing", func(t *testing.T) { refusals(t, cloner, u) })
+	step("a killed run resumes", func(t *testing.T) {
+		for _, moment := range []string{"submodule --quiet", "pip", "-G Ninja", "extern_warpctc"} {
+			p := u.start(t, "rehearse")
+			p.reaches(t, root, moment)
+			_ = p.Process.Kill()
+			<-p.done
+		}
+	})
+	step("a second run is told, and SIGTERM ends every child", func(t *testing.T) {
+		p := u.start(t, "rehearse")
+		tree = p.reaches(t, root, "-cc1 -triple amdgcn")
+		u.start(t, "rehearse").ends(t, 1, "another run is already using")
+		_ = p.Process.Signal(syscall.SIGTERM)
+		p.ends(t, 130, "resume")
+		if left := run.Owner(tree).Processes(); len(left) > 0 {
+			t.Errorf("still running: %v", left)
+		}
+	})
+	step("the tarball rehearses", func(t *testing.T) {
+		out := u.start(t, "rehearse").ends(t, 2, "no_rocm_device", "peak memory", "slowest")
+		if a, b := strings.Index(out, "third parties"), strings.Index(out, "patched files:"); a < 0 || b < a || strings.ContainsAny(out, "\r\x1b") {
+			t.Errorf("want plain lines, with third parties before patched files:\n%s", out)
+		}
+		first = lastWheel(t, root, "gfx1151", 32)
+		if log := testenv.Read(t, tree.Log("build")); strings.Contains(log, "extern_gloo") || strings.Contains(out, "no-flashattn") {
+			t.Errorf("gloo was built, or flash attention was not:\n%s", out)
+		}
+		if strings.Contains(testenv.Read(t, tree.Build(), "third_party/install/xxhash/lib/libxxhash.a"), string(tree)) {
+			t.Error("the third party that Make builds holds the work tree's path")
+		}
+		var verdict verify.Result
+		err := store.ReadJSON(first.Verdict(), &verdict)
+		if err != nil || verdict.State != verify.NoDevice || verdict.WheelSHA256 != first.SHA256 || !first.Identity.Rehearsal {
+			t.Errorf("%v: %+v", err, verdict)
+		}
+		u.start(t, "verify").ends(t, 1, "no wheel has been built")
+	})
+	step("a clone builds a second target beside it", func(t *testing.T) {
+		cloner.with("AMDGPU_TARGETS", "gfx942").start(t, "rehearse").ends(t, 2, "no_rocm_device")
+		second := lastWheel(t, root, "gfx942", 64)
+		if digest, _ := store.SHA256(first.Wheel()); second.Dir == first.Dir || digest != first.SHA256 || !second.Committed() {
+			t.Errorf("first %+v\nsecond %+v", first, second)
+		}
+	})
+
+	repo, err := standin.Assemble(t.Context(), cloner.dir, filepath.Join(root, "standin"), "python3", &ui.Printer{W: io.Discard})
+	if err != nil {
+		t.Fatal(err)
+	}
+	builder := u.with("MODEL_PADDLE_CACHE", root, "PADDLE_REPO", repo.URL)
+	for key, value := range repo.Env {
+		builder.env[key] = value
+	}
+	step("a repeat compiles nothing", func(t *testing.T) {
+		builder.with("CMAKE_BUILD_PARALLEL_LEVEL", "1").start(t, "build").ends(t, 0, "Nothing has changed", "pip install --force-reinstall "+first.Wheel())
+		builder.start(t, "prepare").ends(t, 0)
+		builder.start(t, "build").ends(t, 0, "Nothing has changed")
+		if again := lastWheel(t, root, "gfx1151", 32); again.SHA256 != first.SHA256 || !store.Exists(again.Verdict()) {
+			t.Error("the wheel or its verdict did not last")
+		}
+	})
+	step("a broken flash-attention step and a dead unused submodule cost nothing", func(t *testing.T) {
+		brokenUpstream(t, u.with("MODEL_PADDLE_CACHE", root), cloner.dir)
+	})
+	step("changes redo what they affect", func(t *testing.T) { changes(t, builder, tree) })
+}
+
+func refusals(t *testing.T, cloner, u user) {
+	cloner.start(t, "build", "-h").ends(t, 0, "keepGoing")
+	u.start(t, "build", "typo").ends(t, 1, `"typo" is not a target`, u.program[0])
+	u.with("MODEL_PADDLE_CACHE", filepath.Join(u.dir, "my café")).start(t, "build").ends(t, 1, "cannot take", "MODEL_PADDLE_CACHE")
+	for _, folder := range []string{"c++", "third_party"} {
+		odd := u.with("MODEL_PADDLE_CACHE", filepath.Join(u.dir, folder))
+		odd.start(t, "build").ends(t, 1, "cannot take", "MODEL_PADDLE_CACHE")
+		odd.start(t, "exportPatches").ends(t, 1, "has not been prepared")
+	}
+	u.with("AMDGPU_TARGETS", "gfx942,gfx1151").start(t, "build").ends(t, 1, "AMDGPU_TARGETS=gfx942", "AMDGPU_TARGETS=gfx1151")
+	u.with("PATCHES_SKIP", "no-such-group").start(t, "prepare").ends(t, 1, "no-such-group")
+	project := filepath.Dir(u.program[0])
+	defer os.Remove(filepath.Join(project, "local.env"))
+	for line, fix := range map[string]string{"AMDGPU_TARGETS=gfx940": "gfx942", "ROCM_PATH=" + u.dir: "ROCM_PATH=", "PYTHON_BIN=python0": "detect"} {
+		testenv.Files(t, project, map[string]string{"local.env": "\ufeff# mine\r\n" + line + "\r\n"})
+		u.with("ROCM_PATH", "").start(t, "build").ends(t, 1, "local.env:2", fix)
+	}
+	if store.Exists(filepath.Join(u.env["MODEL_PADDLE_CACHE"], cache.Work)) {
+		t.Error("a work tree was made")
+	}
+	testenv.Files(t, project, map[string]string{"local.env": ""})
+	u.start(t, "prepare").ends(t, 1, "Check PADDLE_REPO", "prepare.log")
+	other := t.TempDir()
+	testenv.Commit(t, other, map[string]string{"cmake/hip.cmake": "# rewritten\n"})
+	u.with("PADDLE_REPO", other, "PADDLE_TAG", "HEAD").start(t, "prepare").ends(t, 1, "untested", "c01-rocm-layout", "cmake/hip.cmake", "HIP_PATH")
+	radeon := testenv.Files(t, t.TempDir(), map[string]string{ // a synthetic host
+		"sys/class/kfd/kfd/topology/nodes/1/properties": "simd_count 192\nsimd_per_cu 2\ngfx_target_version 110000\n",
+	})
+	u.with("GHW_CHROOT", radeon).start(t, "build").ends(t, 1, "AMDGPU_TARGETS=gfx1100")
+}
+
+func changes(t *testing.T, u user, tree cache.Tree) {
+	root, file := u.env["MODEL_PADDLE_CACHE"], "paddle/phi/api/lib/tensor_utils.cc"
+	option := func() bool { return strings.Contains(testenv.Read(t, tree.Build(), "CMakeCache.txt"), "MY_OPTION") }
+	if out := u.with("EXTRA_CMAKE_ARGS", "-DMY_OPTION=1").start(t, "configure").ends(t, 0, "Configuring"); !option() || strings.Contains(out, "Installing") {
+		t.Errorf("an added option:\n%s", out)
+	}
+
+	original := testenv.Read(t, tree.Source(), file)
+	testenv.Files(t, tree.Source(), map[string]string{file: original + "int broken = ;\n"})
+	out := u.start(t, "build").ends(t, 1, "expected expression", "c05-pointer-attribute", tree.Log("build"))
+	if lines := strings.Count(out[strings.LastIndex(out, "\nerror: "):], "\n") - 1; lines > 15 || option() {
+		t.Errorf("%d lines of diagnosis; the removed option is still set: %v", lines, option())
+	}
+	u.start(t, "report").ends(t, 0, "expected expression")
+
+	testenv.Files(t, tree.Source(), map[string]string{file: original + "int mine = 1;\n"})
+	if names := recompiled(t, tree, func() { u.start(t, "build", "-early").ends(t, 0) }); names != "tensor_utils.cc.o" {
+		t.Errorf("one edited file recompiled %q", names)
+	}
+	if lastWheel(t, root, "gfx1151", 32).Identity.LocalEdits {
+		t.Error("-early went on to the wheel")
+	}
+	// The edit relinks the code generator, and pybind.cc includes what that writes.
+	if names := recompiled(t, tree, func() { u.start(t, "build").ends(t, 0) }); names != "pybind.cc.o tensor_utils.cc.o" {
+		t.Errorf("the rest of the build recompiled %q", names)
+	}
+	if entry := lastWheel(t, root, "gfx1151", 32); !entry.Identity.LocalEdits || store.Exists(entry.Verdict()) {
+		t.Errorf("an edited wheel kept its identity or verdict: %+v", entry)
+	}
+	u.start(t, "clean", "-all").ends(t, 2, "-edits")
+	if !strings.Contains(testenv.Read(t, tree.Source(), file), "int mine") || store.Exists(tree.Build()) {
+		t.Error("clean lost the edit, or kept the build")
+	}
+	lastWheel(t, root, "gfx1151", 32)
+}

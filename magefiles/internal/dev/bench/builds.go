@@ -1,0 +1,185 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"model-paddle/magefiles/internal/build"
+	"model-paddle/magefiles/internal/build/cmake"
+	"model-paddle/magefiles/internal/build/launcher"
+	"model-paddle/magefiles/internal/build/standin"
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+// Build is one timed build of the list, from configure to the last link.
+type Build struct {
+	Name             string  `json:"name"`
+	Seconds          float64 `json:"seconds"`
+	ConfigureSeconds float64 `json:"configure_seconds"`
+	CPUSeconds       float64 `json:"cpu_seconds"` // on this machine, a distcc worker's apart
+	// These come from the launcher, so the peers have none.
+	Hits        int `json:"cache_hits"`
+	Compiles    int `json:"compiles"`
+	Precompiled int `json:"precompiled"`
+	Remote      int `json:"remote"`
+
+	deviceCode map[string]string
+	setup      launcher.Setup
+}
+
+// The cache folders. The first round of cold builds is in the first.
+const firstFolder, newFolder = "first", "new"
+
+// tree is a prepared work tree, with the reference build's arguments and environment.
+type tree struct {
+	cache.Tree
+	settings config.Settings
+	args     []string
+	env      run.Env
+}
+
+// assemble makes the stand-in, with the list in it, at the first call.
+func (b *bench) assemble(ctx context.Context) error {
+	if b.repo.URL != "" {
+		return nil
+	}
+	extra, err := extraFiles(b.Settings.Root, b.list)
+	if err != nil {
+		return err
+	}
+	if b.repo, err = standin.Assemble(ctx, b.Settings.Root, filepath.Join(b.dir, "standin"), b.python.Executable, b.UI, extra); err != nil {
+		return err
+	}
+	for key, value := range b.repo.Env {
+		if err := os.Setenv(key, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// variables are the settings that select the stand-in in a cache folder, with the defaults of what is being measured.
+func (b *bench) variables(folder, python string) []string {
+	return []string{
+		"PADDLE_REPO", b.repo.URL, "PADDLE_TAG", b.repo.Tag, "PADDLE_COMMIT", b.repo.Commit, "PYTHON_BIN", python,
+		"MODEL_PADDLE_CACHE", b.scratch(folder), "PRECOMPILED_HEADERS", "off", "AMDGPU_TARGETS", b.Settings.Values["AMDGPU_TARGETS"],
+	}
+}
+
+func (b *bench) load(env run.Env) (config.Settings, error) {
+	s, err := config.Load(b.Settings.Root, func(key string) string { return env[key] })
+	s.DistccHosts = ""
+	return s, err
+}
+
+// tree prepares a work tree at the first call. That is not timed.
+func (b *bench) tree(ctx context.Context, folder, python string) (t tree, err error) {
+	if t, ok := b.trees[folder+python]; ok {
+		return t, nil
+	}
+	if err := b.assemble(ctx); err != nil {
+		return t, err
+	}
+	if t.settings, err = b.load(run.Environ().With(b.variables(folder, python)...)); err != nil {
+		return t, err
+	}
+	outcome, err := pipeline.Run(ctx, pipeline.Options{Settings: t.settings, UI: b.UI, Goal: pipeline.Prepare})
+	if err != nil {
+		return t, err
+	}
+	t.Tree = outcome.Tree
+	if t.args, t.env, err = pipeline.Plain(ctx, t.settings); err == nil {
+		b.trees[folder+python] = t
+	}
+	return t, err
+}
+
+// slowAfter keeps a timed build from naming its slow steps, which the logs do better.
+const slowAfter = time.Hour
+
+// method equips a build: it gives the arguments to add, the environment and the job count.
+type method func(ctx context.Context, t tree) (launcher.Setup, error)
+
+// plain is peer (a): CMake and Ninja, as the reference build runs them.
+func (b *bench) plain(_ context.Context, t tree) (launcher.Setup, error) {
+	return launcher.Setup{CMakeArgs: []string{"-DCCACHE_PATH="}, Env: t.env, Jobs: b.result.Host.Jobs}, nil
+}
+
+// byHand is peer (b): Paddle finds ccache by itself, and ccache is set up to hit across folders.
+func (b *bench) byHand(_ context.Context, t tree) (launcher.Setup, error) {
+	env := t.env.With("CCACHE_DIR", b.scratch("ccache-by-hand"), "CCACHE_BASEDIR", string(t.Tree), "CCACHE_NOHASHDIR", "1")
+	if _, err := env.LookPath("ccache"); err != nil {
+		return launcher.Setup{}, fmt.Errorf("%w. Install the ccache package and run this again", err)
+	}
+	return launcher.Setup{Env: env, Jobs: b.result.Host.Jobs}, nil
+}
+
+// ours goes through the launcher, with the ccache of that name, and with settings changed by change.
+func (b *bench) ours(ccache string, change ...func(*config.Settings)) method {
+	return func(ctx context.Context, t tree) (launcher.Setup, error) {
+		for _, apply := range change {
+			apply(&t.settings)
+		}
+		return launcher.Install(ctx, launcher.Options{
+			Settings: t.settings, ROCm: b.rocm, WorkDir: string(t.Tree), SourceDir: t.Source(), BuildDir: t.Build(),
+			Env: t.env.With("CCACHE_DIR", b.scratch(ccache)), Jobs: b.result.Host.Jobs,
+		})
+	}
+}
+
+// timed builds the list in an empty build folder, unless the build of that name has been done.
+func (b *bench) timed(ctx context.Context, name, folder, python string, equip method) (Build, error) {
+	if i := slices.IndexFunc(b.result.Builds, func(done Build) bool { return done.Name == name }); i >= 0 {
+		return b.result.Builds[i], nil
+	}
+	t, err := b.tree(ctx, folder, python)
+	if err != nil {
+		return Build{}, err
+	}
+	if err := cache.Remove(t.Build()); err != nil {
+		return Build{}, err
+	}
+	b.UI.Step("Timing the build %s", name)
+	defer b.keepLogs(name, t.Tree)
+
+	result, started, before := Build{Name: name}, time.Now(), cpuSeconds()
+	if result.setup, err = equip(ctx, t); err != nil {
+		return result, err
+	}
+	project := build.Project{Tree: t.Tree, Env: result.setup.Env, Jobs: result.setup.Jobs, UI: b.UI, SlowAfter: slowAfter}
+	project.StartLog("build")
+	if err := project.Configure(ctx, slices.Concat(t.args, result.setup.CMakeArgs)); err != nil {
+		return result, err
+	}
+	result.ConfigureSeconds = time.Since(started).Seconds()
+	if err := project.Ninja(ctx, name, benchTarget); err != nil {
+		return result, err
+	}
+	result.Seconds, result.CPUSeconds = time.Since(started).Seconds(), cpuSeconds()-before
+
+	stats := result.setup.Stats()
+	result.Hits, result.Compiles, result.Precompiled, result.Remote = stats.Hits, stats.Misses, stats.Precompiled, stats.Remote
+	if result.deviceCode, err = deviceCode(filepath.Join(t.Build(), benchTarget)); err != nil {
+		return result, err
+	}
+	b.UI.Info("    %s, and %.1f s of CPU time", ui.Duration(time.Since(started)), result.CPUSeconds)
+	b.result.Builds = append(b.result.Builds, result)
+	return result, nil
+}
+
+// keepLogs saves what a profile or a diagnosis needs from a tree that is about to be reused.
+func (b *bench) keepLogs(name string, t cache.Tree) {
+	for _, path := range []string{t.Log("configure"), t.Log("build"), filepath.Join(t.Build(), ".ninja_log")} {
+		if data, err := os.ReadFile(path); err == nil {
+			_ = store.Write(filepath.Join(b.dir, "logs", name, filepath.Base(path)), data, 0o644)
+		}
+	}
+}

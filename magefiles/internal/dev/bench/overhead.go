@@ -1,0 +1,118 @@
+package bench
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/google/shlex"
+
+	"model-paddle/magefiles/internal/build"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+// medians runs the commands in turn, so that a busy moment slows them alike, and gives each one's seconds.
+func medians(ctx context.Context, rounds int, commands ...run.Cmd) ([]float64, error) {
+	times := make([][]float64, len(commands))
+	for range rounds {
+		for i, cmd := range commands {
+			started := time.Now()
+			if err := cmd.Run(ctx); err != nil {
+				return nil, err
+			}
+			times[i] = append(times[i], time.Since(started).Seconds())
+		}
+	}
+	var middle []float64
+	for _, all := range times {
+		middle = append(middle, median(all, func(seconds float64) float64 { return seconds }))
+	}
+	return middle, nil
+}
+
+// launcherCost is what the launcher adds to a cache hit on a real kernel file, and to a link.
+func (b *bench) launcherCost(ctx context.Context) ([]Row, error) {
+	byHand, ours, err := b.warmBoth(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t := b.trees[newFolder+b.python.Executable]
+	compile, err := compileCommand(t.Build(), filepath.Join(t.Source(), benchTarget, b.list[0].name+".cc"))
+	if err != nil {
+		return nil, err
+	}
+	wrapper := strings.TrimPrefix(ours.setup.CMakeArgs[0], "-DCCACHE_PATH=")
+	took, err := medians(ctx, 51,
+		run.Cmd{Name: wrapper, Args: compile, Dir: t.Build(), Env: ours.setup.Env},
+		run.Cmd{Name: "ccache", Args: compile, Dir: t.Build(), Env: byHand.setup.Env},
+		run.Cmd{Name: wrapper, Args: []string{"true"}, Env: ours.setup.Env},
+		run.Cmd{Name: "true", Env: byHand.setup.Env})
+	if err != nil {
+		return nil, err
+	}
+	hit, link := 1000*(took[0]-took[1]), 1000*(took[2]-took[3])
+	return []Row{{
+		Name: "the launcher's cost per call", Value: max(hit, link), Unit: " ms", AtMost: true, Limit: 20,
+		Detail: fmt.Sprintf("%.1f ms on a cache hit, %.1f ms on a link", hit, link),
+	}}, nil
+}
+
+// compileCommand is what Ninja runs for a C++ file, less the launcher.
+func compileCommand(buildDir, source string) ([]string, error) {
+	var entries []struct{ File, Command, Output string }
+	data, err := os.ReadFile(filepath.Join(buildDir, "compile_commands.json"))
+	if err == nil {
+		err = json.Unmarshal(data, &entries)
+	}
+	for _, entry := range entries {
+		if entry.File == source {
+			argv, err := shlex.Split(entry.Command)
+			return append(argv, "-MD", "-MT", entry.Output, "-MF", entry.Output+".d"), err
+		}
+	}
+	return nil, errors.Join(err, fmt.Errorf("CMake has no command for %s", source))
+}
+
+// wholeBuild runs the tool as a user does, on the stand-in with 10,000 more steps, and then again with nothing to do.
+func (b *bench) wholeBuild(ctx context.Context) ([]Row, error) {
+	if err := b.assemble(ctx); err != nil {
+		return nil, err
+	}
+	env := run.Environ().With(b.variables(firstFolder, b.python.Executable)...).With("EXTRA_CMAKE_ARGS", "-DBENCH_STEPS=10000")
+	b.UI.Step("Building the whole stand-in, with 10,000 more steps")
+	// -early covers those steps, and does not ask this host for the memory that Paddle's last link needs.
+	peak, err := peakMemory(ctx, run.Cmd{Name: b.self, Args: []string{"build", "-early"}, Dir: b.Settings.Root, Env: env})
+	if err != nil {
+		return nil, err
+	}
+	rows := []Row{{Name: "the tool's memory at 10,000 steps", Value: float64(peak) / 1e6, Unit: " MB", AtMost: true, Limit: 100}}
+	settings, err := b.load(env)
+	if err == nil {
+		_, err = pipeline.Run(ctx, pipeline.Options{Settings: settings, UI: b.UI, Goal: pipeline.Wheel, Needs: pipeline.SmallNeeds()})
+	}
+	if err != nil {
+		return rows, err
+	}
+
+	binary := run.Cmd{Name: b.self, Args: []string{"build"}, Dir: b.Settings.Root, Env: env}
+	typed, how := binary, "the dist binary"
+	if store.Exists(filepath.Join(b.Settings.Root, "go.mod")) {
+		typed.Name, typed.Args, how = "go", []string{"tool", "mage", "build"}, ui.Command
+	}
+	took, err := medians(ctx, 5, typed, binary)
+	if err != nil {
+		return rows, err
+	}
+	b.result.NoopSeconds = &took[0]
+	return append(rows, Row{
+		Name: "build with nothing changed", Value: took[0], Unit: " s", AtMost: true, Limit: 2, Goal: 1,
+		Detail: fmt.Sprintf("through %s; the binary alone takes %.2f s", how, took[1]),
+	}), nil
+}

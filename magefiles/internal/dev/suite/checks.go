@@ -1,0 +1,83 @@
+// Package checks is what `mage test` runs: the linters and the tests, each after installing what it uses.
+package checks
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+// Suite is the checks of one checkout.
+type Suite struct {
+	Root, Fixtures string
+	Python         string // makes the tests' venvs
+	Packages       string // the Go packages to test, as a pattern
+	Race           bool
+	UI             *ui.Printer
+}
+
+// Lint runs every linter, although one fails. The error names those that did.
+func (s Suite) Lint(ctx context.Context) error {
+	pythonLinters, err := s.installLinters(ctx)
+	if err != nil {
+		return err
+	}
+	var failed []string
+	for _, line := range []string{
+		"golangci-lint fmt --diff", // gofmt, which by itself never fails
+		"go vet ./...",
+		"golangci-lint run --allow-parallel-runners",
+		"go mod tidy -diff",
+		// There the targets only have to say that they need Linux.
+		"env GOOS=windows go build ./...",
+		"env GOOS=darwin go build ./...",
+		"ruff check",
+		"ruff format --check",
+		"mypy",
+		"actionlint",
+	} {
+		if s.run(ctx, s.env().Prepend("PATH", pythonLinters.Bin()), strings.Fields(line)...) != nil {
+			failed = append(failed, line)
+		}
+	}
+	if len(failed) > 0 {
+		return fmt.Errorf("these linters failed: %s. Fix what they printed above, then run `go tool mage test -lint`",
+			strings.Join(failed, "; "))
+	}
+	return nil
+}
+
+// Quick runs the tests that need no ROCm and no fixture. Go's cache skips the packages that have not changed.
+func (s Suite) Quick(ctx context.Context) error {
+	return s.runTests(ctx, "go", "test", "-short")
+}
+
+// Test runs every test of the packages, and lists any that skipped.
+func (s Suite) Test(ctx context.Context, needs Needs) error {
+	if err := s.installFixtures(ctx, needs); err != nil {
+		return err
+	}
+	return s.runTests(ctx, "gotestsum", "--format", "pkgname", "--", "-count=1", "-timeout=40m")
+}
+
+func (s Suite) runTests(ctx context.Context, command ...string) error {
+	if s.Race {
+		command = append(command, "-race")
+	}
+	if err := s.run(ctx, s.env(), append(command, s.Packages)...); err != nil {
+		return fmt.Errorf("the tests failed (%w). Fix what they printed above, then run the command again", err)
+	}
+	return nil
+}
+
+func (s Suite) env() run.Env {
+	return run.Environ().With("MODEL_PADDLE_FIXTURES", s.Fixtures).Prepend("PATH", s.bin())
+}
+
+func (s Suite) run(ctx context.Context, env run.Env, command ...string) error {
+	s.UI.Step("%s", strings.Join(command, " "))
+	return run.Cmd{Name: command[0], Args: command[1:], Dir: s.Root, Env: env, Stdout: s.UI.W, Stderr: s.UI.W}.Run(ctx)
+}

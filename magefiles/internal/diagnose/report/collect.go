@@ -1,0 +1,87 @@
+// Package report writes the Build Report that users send in, and turns passing ones into the compatibility matrix.
+package report
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"model-paddle/magefiles/internal/diagnose"
+	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/wheel"
+	"model-paddle/magefiles/internal/wheel/verify"
+	"model-paddle/magefiles/internal/wheel/wheelhouse"
+)
+
+// Build is what is known about the host and its latest run. Whatever did not happen is zero or nil.
+type Build struct {
+	Detect    detect.Report
+	Attempt   wheelhouse.Attempt
+	Entry     *wheelhouse.Entry
+	Audit     *wheel.Report
+	Verdict   *verify.Result
+	Diagnosis diagnose.Report
+	// Gaps names the records that could not be used. A report is wanted most when things are broken, so none stops it.
+	Gaps []string
+}
+
+// Collect reads the latest run's records from a cache folder.
+func Collect(ctx context.Context, cache string, found detect.Report) Build {
+	b := Build{Detect: found}
+	if attempt, err := wheelhouse.LastAttempt(cache); b.usable(err) {
+		b.Attempt = attempt
+	}
+	if b.failed() {
+		b.readFailure(ctx, cache)
+	} else if entry, err := wheelhouse.Last(cache); b.usable(err) {
+		b.readWheel(entry)
+		if filepath.Base(entry.Dir) != b.Attempt.Folder {
+			b.Attempt.Phases = nil // they are another build's
+		}
+	}
+	return b
+}
+
+func (b *Build) readFailure(ctx context.Context, cache string) {
+	if b.Attempt.Log != "" {
+		var err error
+		if b.Diagnosis, err = diagnose.File(ctx, b.Attempt.Log, diagnose.Options{From: b.Attempt.LogFrom}); err != nil {
+			b.Gaps = append(b.Gaps, err.Error())
+		}
+	}
+	// A wheel that fails its audit is kept. One from an earlier run would tell of a success.
+	entry, err := wheelhouse.Open(filepath.Join(wheelhouse.Dir(cache), b.Attempt.Folder))
+	if b.usable(err) && entry.BuiltAt.After(b.Attempt.StartedAt) {
+		b.readWheel(entry)
+	}
+}
+
+func (b *Build) readWheel(entry wheelhouse.Entry) {
+	b.Entry = &entry
+	var audit wheel.Report
+	if b.usable(store.ReadJSON(entry.Audit(), &audit)) {
+		b.Audit = &audit
+	}
+	var verdict verify.Result
+	if !b.usable(store.ReadJSON(entry.Verdict(), &verdict)) {
+		return
+	}
+	if verdict.WheelSHA256 == entry.SHA256 {
+		b.Verdict = &verdict
+	} else {
+		b.Gaps = append(b.Gaps, "the stored verdict is for another wheel")
+	}
+}
+
+// failed reports whether the run stopped before verify. For verify, the stored verdict speaks, and it may be a later one.
+func (b *Build) failed() bool { return b.Attempt.FailedStep != "" && b.Attempt.FailedStep != "verify" }
+
+// usable notes a record that is there but cannot be read.
+func (b *Build) usable(err error) bool {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, wheelhouse.ErrNoWheel) {
+		b.Gaps = append(b.Gaps, err.Error())
+	}
+	return err == nil
+}

@@ -1,0 +1,139 @@
+package report
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/wheel"
+	"model-paddle/magefiles/internal/wheel/verify"
+	"model-paddle/magefiles/internal/wheel/wheelhouse"
+)
+
+// records is what a run leaves in the cache. No GPU wrote this verdict: it is synthetic.
+type records struct {
+	found   detect.Report
+	attempt wheelhouse.Attempt
+	entry   wheelhouse.Entry
+	audit   wheel.Report
+	verdict verify.Result
+}
+
+func passing() *records {
+	digest := strings.Repeat("ab", 32)
+	return &records{
+		found: detect.Report{
+			Host: host.Host{System: "Ubuntu 24.04", WSL: true}, Settings: map[string]string{"AMDGPU_TARGETS": "gfx1100;gfx1151"},
+			GPUs: []detect.GPU{{GPU: host.GPU{Target: "gfx1036", Name: "iGPU"}}, {GPU: host.GPU{Target: "gfx1100", Name: "Radeon RX 7900 XTX"}}},
+		},
+		attempt: wheelhouse.Attempt{Folder: "key", Phases: []wheelhouse.Phase{{Name: "build", Seconds: 5400.4}}},
+		entry: wheelhouse.Entry{File: "p.whl", SHA256: digest, Identity: wheel.Identity{
+			Targets: []string{"gfx1100", "gfx1151"}, Python: "3.12", ROCm: "7.2.0", PaddleTag: "v3.3.1",
+		}},
+		audit: wheel.Report{OK: true, Name: "paddlepaddle_dcu"},
+		verdict: verify.Result{
+			State: verify.Succeeded, WheelSHA256: digest, GPUTarget: "gfx1100", FullTable: true, CheckedAt: time.Date(2027, 1, 2, 3, 0, 0, 0, time.UTC),
+		},
+	}
+}
+
+func (r *records) save(t testing.TB) string {
+	cache := t.TempDir()
+	r.entry.Dir = testenv.Files(t, filepath.Join(wheelhouse.Dir(cache), "key"), map[string]string{"p.whl": ""})
+	for _, err := range []error{r.attempt.Save(cache), r.entry.Save(), r.entry.MarkLast(), store.WriteJSON(r.entry.Audit(), r.audit), store.WriteJSON(r.entry.Verdict(), r.verdict)} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return cache
+}
+
+func (r *records) markdown(t testing.TB) string {
+	return Collect(t.Context(), r.save(t), r.found).Markdown()
+}
+
+func expect(t *testing.T, text string, wanted, unwanted []string) {
+	t.Helper()
+	for _, part := range slices.Concat(wanted, unwanted) {
+		if strings.Contains(text, part) != slices.Contains(wanted, part) {
+			t.Errorf("%q is missing, or should be:\n%s", part, text)
+		}
+	}
+}
+
+func TestPassingReport(t *testing.T) {
+	expect(t, passing().markdown(t), []string{
+		"outcome: wheel built", "gpu: Radeon RX 7900 XTX", "AMDGPU_TARGETS=gfx1100;gfx1151", "1h30m0s", "paddlepaddle_dcu", "agrees with NumPy", "ROCm    none",
+	}, nil)
+}
+
+func TestFailedRunIsDiagnosedAndHidesTheEarlierWheel(t *testing.T) {
+	t.Setenv("HOME", "/data/zelda")
+	t.Setenv("USER", "zelda")
+	r := passing()
+	r.found.Settings = map[string]string{"MODEL_PADDLE_CACHE": "/data/zelda/c", "PADDLE_REPO": "https://z:hunter2@example.test/p", "DISTCC_HOSTS": "attic/8"}
+	const earlierRun = "FAILED: b.o\nb.cc:1:10: fatal error: 'mended.h' file not found\n"
+	r.attempt.StartedAt, r.attempt.LogFrom = time.Now(), int64(len(earlierRun))
+	dir := testenv.Files(t, t.TempDir(), map[string]string{
+		"build.log": earlierRun + "FAILED: a.o\n/data/zelda/a.cc:1:1: note: here\nc++: fatal error: Killed signal terminated program cc1plus\n",
+	})
+	r.attempt.FailedStep, r.attempt.Error, r.attempt.Log = "build", "zelda's ninja stopped", filepath.Join(dir, "build.log")
+	expect(t, r.markdown(t),
+		[]string{"outcome: failed in build", "Line   c++: fatal error: Killed", "[user]'s ninja stopped", "MODEL_PADDLE_CACHE=~/c"},
+		[]string{"zelda", "hunter2", "attic", "mended.h", string(verify.Succeeded), "wheel_sha256"})
+}
+
+func TestFailedAuditShowsItsOwnWheel(t *testing.T) {
+	r := passing()
+	r.attempt.FailedStep, r.entry.BuiltAt, r.audit.OK, r.audit.Problems = "audit", time.Now(), false, []string{"no code for gfx1151"}
+	expect(t, r.markdown(t), []string{"outcome: failed in audit", "no code for gfx1151"}, nil)
+}
+
+func TestFallbacksAreReported(t *testing.T) {
+	r := passing()
+	r.audit.Identity = &wheel.Identity{Fallbacks: []string{"no-flashattn"}}
+	expect(t, r.markdown(t), []string{"Fallbacks    no-flashattn"}, nil)
+}
+
+func TestAnotherBuildsTimingsAreLeftOut(t *testing.T) {
+	r := passing()
+	r.attempt.Folder = "other"
+	expect(t, r.markdown(t), []string{"outcome: wheel built"}, []string{"1h30m"})
+}
+
+func TestMissingAndDamagedRecords(t *testing.T) {
+	expect(t, Collect(t.Context(), t.TempDir(), detect.Report{}).Markdown(), []string{"outcome: no wheel", "verdict: none"}, []string{"Left out"})
+
+	r := passing()
+	cache := r.save(t)
+	if err := os.WriteFile(r.entry.Audit(), []byte("{"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, Collect(t.Context(), cache, r.found).Markdown(), []string{"audit_passed: no", "audit.json is damaged"}, nil)
+}
+
+func TestUsersTextStaysInItsBlock(t *testing.T) {
+	r := passing()
+	r.attempt.FailedStep, r.attempt.Error = "configure", "x\n```\n## Injected <img> @someone\n````\n"+strings.Repeat("é", 100_000)
+	text := r.markdown(t)
+	_, diagnosis, _ := strings.Cut(text, "## Diagnosis\n\n")
+	if !strings.HasPrefix(diagnosis, "`````text\n") || !strings.HasSuffix(diagnosis, "[cut short]\n`````\n") || len(text) > 65536 {
+		t.Errorf("%d bytes:\n%.200s", len(text), diagnosis)
+	}
+}
+
+func TestIssueTemplateMatches(t *testing.T) {
+	headings := regexp.MustCompile(`(?m)^#+ .*`)
+	template := headings.FindAllString(testenv.Read(t, testenv.Root(), ".github/ISSUE_TEMPLATE/build-report.md"), -1)
+	if report := headings.FindAllString(passing().markdown(t), -1); len(report) == 0 || !slices.Equal(template, report) {
+		t.Errorf("the template has %q, and the report %q", template, report)
+	}
+}

@@ -1,0 +1,88 @@
+package detect
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/dev/fakes/rocmtest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/run"
+)
+
+const gpuNode = "sys/class/kfd/kfd/topology/nodes/1/properties"
+
+// synthetic is a host made of files, on which every check passes until a test spoils it: Ubuntu, gfx1151 and ROCm 7.2 in rocm/.
+type synthetic struct {
+	inspector
+	t *testing.T
+}
+
+func newSynthetic(t *testing.T, flavour string) *synthetic {
+	top := t.TempDir()
+	s := &synthetic{t: t, inspector: inspector{
+		top: top, needs: Needs{Disk: 1, Memory: 16 << 30, Wait: time.Minute}, env: run.Env{"PATH": filepath.Join(top, "bin")},
+		settings: config.Settings{
+			SysRoot: top, Cache: filepath.Join(top, "not/made/yet"), Python: filepath.Join(top, "bin/python3.12"), PaddleTag: "v3.3.1",
+			ROCmVersion: "7.2.0", ROCmPath: rocmtest.Write(t, filepath.Join(top, "rocm"), flavour, "7.2.0"),
+			Targets: []string{"gfx1151"}, Chosen: map[string]string{"ROCM_PATH": "local.env:2"},
+		},
+	}}
+	for _, name := range []string{"dev/kfd", "dev/dri/renderD128", "py/Python.h", "py/libpython.so", "bin/git", "bin/make", "bin/patch"} {
+		s.write(name, "#!/bin/sh\n")
+	}
+	s.write("etc/os-release", "PRETTY_NAME=\"Ubuntu 24.04\"\nID=ubuntu\nID_LIKE=debian\n")
+	s.write("proc/sys/kernel/osrelease", "6.18.10-generic\n")
+	s.write("proc/meminfo", "MemTotal: 33554432 kB\nSwapTotal: 0 kB\n")
+	s.gpu(110501)
+	s.python("3.12.1", true)
+	return s
+}
+
+func (s *synthetic) write(name, content string) {
+	testenv.Files(s.t, s.top, map[string]string{name: content})
+}
+
+func (s *synthetic) remove(name string) {
+	if err := os.RemoveAll(filepath.Join(s.top, name)); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func (s *synthetic) gpu(version int) {
+	s.write(gpuNode, fmt.Sprintf("simd_count 80\ngfx_target_version %d\ndrm_render_minor 128\n", version))
+}
+
+func (s *synthetic) python(version string, venv bool) {
+	s.write("bin/python3.12", fmt.Sprintf("#!/bin/sh\necho '{\"version\": %q, \"has_venv\": %t, \"base_prefix\": %q, \"include\": %[3]q, \"library\": %q}'\n",
+		version, venv, s.top+"/py", s.top+"/py/libpython.so"))
+}
+
+func (s *synthetic) wsl(rocminfo string) {
+	s.remove("sys")
+	s.write("dev/dxg", "")
+	s.write("proc/sys/kernel/osrelease", "6.6.87.2-microsoft-standard-WSL2\n")
+	s.write("rocm/bin/rocminfo", "#!/bin/sh\n"+rocminfo+"\n")
+}
+
+func (s *synthetic) choose(targets ...string) {
+	s.settings.Targets, s.settings.Chosen[targetsKey] = targets, "local.env:7"
+}
+
+func (s *synthetic) report() Report { return s.run(s.t.Context()) }
+
+// noes gives the names of the checks that did not pass, and all that they say.
+func noes(r Report) (names, text string) {
+	var list []string
+	for _, check := range r.Checks {
+		if !check.OK {
+			list = append(list, check.Name)
+			text += check.Detail + "\n" + check.Fix + "\n"
+		}
+	}
+	return strings.Join(list, ", "), text
+}

@@ -1,0 +1,112 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/host/rocm"
+)
+
+// requirement is something to install, and its packages under each package manager.
+type requirement struct {
+	about                    string // for a host whose package manager is not known
+	apt, dnf, pacman, zypper string
+}
+
+// everywhere is a requirement whose package has one name on every distribution.
+func everywhere(name string) requirement { return requirement{name, name, name, name, name} }
+
+// packager is a package manager's name, or "".
+type packager string
+
+func (in inspector) packager() packager {
+	for _, id := range in.host.Distros {
+		switch id {
+		case "debian", "ubuntu":
+			return "apt"
+		case "fedora", "rhel", "centos":
+			return "dnf"
+		case "arch":
+			return "pacman"
+		case "suse", "opensuse", "sles":
+			return "zypper"
+		}
+	}
+	return ""
+}
+
+// command installs the requirements that have a package here. It is "" if none has.
+func (p packager) command(requirements ...requirement) string {
+	var names []string
+	for _, r := range requirements {
+		for name := range strings.FieldsSeq(map[packager]string{"apt": r.apt, "dnf": r.dnf, "pacman": r.pacman, "zypper": r.zypper}[p]) {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return ""
+	case p == "pacman":
+		return "sudo pacman -S --needed " + strings.Join(names, " ")
+	}
+	return "sudo " + string(p) + " install " + strings.Join(names, " ")
+}
+
+// rocmPart picks a part's packages by where this ROCm came from: mixing sources breaks an install.
+func rocmPart(install rocm.Install, amd, distribution requirement, theRock string) requirement {
+	switch {
+	case strings.Contains(install.Root, "_rocm_sdk"):
+		return requirement{about: "rocm[devel,libraries] and your GPU's device extra with the pip that installed ROCm, then run `rocm-sdk init`"}
+	case install.Layout == rocm.TheRock:
+		rpm := strings.Replace(theRock, "-dev", "-devel", 1)
+		return requirement{about: "TheRock's " + theRock + ", or unpack its whole tarball", apt: theRock, dnf: rpm, zypper: rpm}
+	case install.Layout == rocm.Distribution:
+		distribution.about = amd.about
+		return distribution
+	}
+	return amd
+}
+
+func libraryPackage(install rocm.Install, l rocm.Library) requirement {
+	distribution := requirement{apt: "lib" + l.Stem + "-dev", dnf: l.Stem + "-devel", zypper: l.Stem + "-devel"}
+	if l.Stem == "hipblaslt" {
+		distribution.apt += " libhipblas-common-dev"
+	}
+	amd := requirement{l.Name + " with its headers", l.Package + "-dev", l.Package + "-devel", l.Package, l.Package + "-devel"}
+	return rocmPart(install, amd, distribution, "amdrocm-"+l.Group+"-dev")
+}
+
+func hipPackage(install rocm.Install) requirement {
+	return rocmPart(install,
+		requirement{"HIP, hipcc and ROCm's clang", "hipcc hip-dev rocm-llvm rocm-device-libs", "hipcc hip-devel rocm-llvm rocm-device-libs",
+			"hip-runtime-amd rocm-llvm rocm-device-libs", "hipcc hip-devel rocm-llvm rocm-device-libs"},
+		requirement{apt: "hipcc libamdhip64-dev", dnf: "hipcc rocm-hip-devel", zypper: "hipcc rocm-hip-devel"},
+		"amdrocm-core-sdk")
+}
+
+// installROCm says how to get all of ROCm on this host.
+func (in inspector) installROCm() string {
+	const amdGuide = "https://rocm.docs.amd.com/projects/install-on-linux/en/latest/install/quick-start.html"
+	p, id := in.packager(), ""
+	if len(in.host.Distros) > 0 {
+		id = in.host.Distros[0]
+	}
+	own := rocm.Install{Layout: rocm.Distribution}
+	parts := []requirement{hipPackage(own), everywhere("rocminfo")}
+	for _, library := range rocm.Libraries() {
+		parts = append(parts, libraryPackage(own, library))
+	}
+	switch {
+	case in.host.WSL:
+		return "Install ROCm by AMD's guide for WSL2, with librocdxg: https://github.com/ROCm/librocdxg"
+	case p == "pacman":
+		return p.command(everywhere("rocm-hip-sdk miopen-hip hipblaslt"))
+	case id == "fedora":
+		return p.command(parts...)
+	case p == "":
+		return "Install ROCm by AMD's guide: " + amdGuide
+	}
+	return "Add AMD's repository (" + amdGuide + "), then: " + p.command(everywhere("rocm")) + "\n(rocm-dev alone lacks the math libraries)"
+}

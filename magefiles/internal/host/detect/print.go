@@ -1,0 +1,113 @@
+package detect
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/fatih/color"
+
+	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+// Print shows the host, a Y or N for each check, and last the settings to use.
+func (r Report) Print(out *ui.Printer) {
+	out.Info("System  %s", r.System())
+	for _, line := range r.GPULines() {
+		out.Info("GPU     %s", line)
+	}
+	out.Info("ROCm    %s\n", r.ROCmLine())
+	for _, check := range r.Checks {
+		mark := out.Paint(color.FgGreen, "Y")
+		if check.Critical {
+			mark = out.Paint(color.FgRed, "N")
+		} else if !check.OK {
+			mark = out.Paint(color.FgYellow, "N")
+		}
+		out.Info("  %s  %s", mark, strings.TrimSpace(fmt.Sprintf("%-24s %s", check.Name, check.Detail)))
+		if check.Critical {
+			out.Info("       must fix: %s", indent(check.Fix, 17)[17:])
+		} else if !check.OK {
+			out.Info("       warning:  %s", indent(check.Fix, 17)[17:])
+		}
+	}
+	out.Info("")
+	if r.installsSeveral() {
+		out.Info("To install all that is missing:\n  %s\n", r.Install)
+	}
+	switch r.Status {
+	case Ready:
+		out.OK("this host is ready for `go tool mage rebuild`.")
+	case Warnings:
+		out.Warn("this host can build. Read the warnings, then run `go tool mage rebuild`.")
+	case Critical:
+		out.Error("this host cannot build yet. Do each \"must fix\", then run `go tool mage detect` again.")
+	}
+	out.Info("Settings for this host, to put in local.env:")
+	for _, key := range slices.Sorted(maps.Keys(r.Recommended)) {
+		if key != jobsKey {
+			out.Info("  %s", assignment(key, r.Recommended[key]))
+		}
+	}
+	out.Info("  %s", assignment(jobsKey, r.Recommended[jobsKey]))
+}
+
+// System names the distribution, and WSL2 if it runs there.
+func (r Report) System() string {
+	if r.Host.WSL {
+		return r.Host.System + " on WSL2"
+	}
+	return r.Host.System
+}
+
+// GPULines describes each kind of GPU once, however many cards and partitions there are of it.
+func (r Report) GPULines() []string {
+	var lines []string
+	for rest := slices.Clone(r.GPUs); len(rest) > 0; {
+		first, before, cards := rest[0], len(rest), map[int]bool{}
+		rest = slices.DeleteFunc(rest, func(g GPU) bool {
+			alike := g.Target == first.Target && g.Name == first.Name
+			if alike {
+				cards[g.Card] = true
+			}
+			return alike
+		})
+		line := first.Target + ", " + first.Name
+		if first.Integrated {
+			line += ", integrated"
+		}
+		if len(cards) > 1 {
+			line += fmt.Sprintf(", %d cards", len(cards))
+		}
+		if devices := before - len(rest); devices > len(cards) {
+			line += fmt.Sprintf(", %d partitions", devices)
+		}
+		lines = append(lines, line+" (tier: "+first.Tier.Words()+")")
+	}
+	if len(lines) == 0 {
+		return []string{"none"}
+	}
+	return lines
+}
+
+// ROCmLine gives ROCm's version, place and layout.
+func (r Report) ROCmLine() string {
+	if r.ROCm.Root == "" {
+		return "none"
+	}
+	line := r.ROCm.Version
+	if r.ROCm.HIPVersion != "" {
+		line += " (HIP " + r.ROCm.HIPVersion + ")"
+	}
+	return line + " in " + r.ROCm.Root + ", " + map[rocm.Layout]string{
+		rocm.AMD:          "AMD's layout",
+		rocm.TheRock:      "TheRock's layout, untested with real Paddle",
+		rocm.Distribution: "a distribution's layout, untested with real Paddle",
+	}[r.ROCm.Layout]
+}
+
+// assignment is a line for a shell or for local.env.
+func assignment(key, value string) string { return key + "=" + shellescape.Quote(value) }

@@ -1,0 +1,121 @@
+package detect
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/host/rocm"
+)
+
+// Status sums up the checks.
+type Status string
+
+// The statuses. Only Critical stops a build.
+const (
+	Ready    Status = "ready"
+	Warnings Status = "warnings"
+	Critical Status = "critical"
+)
+
+// Report is the detect document.
+type Report struct {
+	SchemaVersion int          `json:"schema_version"`
+	Status        Status       `json:"status"`
+	Host          host.Host    `json:"host"`
+	GPUs          []GPU        `json:"gpus"`
+	ROCm          rocm.Install `json:"rocm"` // zero when there is none
+	Checks        []Check      `json:"checks"`
+	// Install is one command for every package that the checks found missing, or "".
+	Install string `json:"install_command"`
+	// Settings are the values in force, and Recommended the ones that suit this host.
+	Settings    map[string]string `json:"settings"`
+	Recommended map[string]string `json:"recommended"`
+}
+
+// GPU is a device and its support tier on the installed ROCm.
+type GPU struct {
+	host.GPU
+	Tier gfx.Tier `json:"tier"`
+}
+
+// Check is one yes or no. Critical and Fix are set only for a no.
+type Check struct {
+	Name     string `json:"name"`
+	OK       bool   `json:"ok"`
+	Critical bool   `json:"critical"`
+	Detail   string `json:"detail"`
+	Fix      string `json:"fix"`
+
+	// lacks is what to install. It becomes a command once the distribution is known.
+	lacks *requirement
+}
+
+func pass(name, detail string) Check { return Check{Name: name, OK: true, Detail: detail} }
+
+func warn(name, detail, fix string) Check { return Check{Name: name, Detail: detail, Fix: fix} }
+
+func fail(name, detail, fix string) Check {
+	return Check{Name: name, Critical: true, Detail: detail, Fix: fix}
+}
+
+// require passes if ok, and otherwise fails for want of a package.
+func require(name string, ok bool, found, missing string, what requirement) Check {
+	if ok {
+		return pass(name, found)
+	}
+	return Check{Name: name, Critical: true, Detail: missing, lacks: &what}
+}
+
+// conclude words the install commands and sets the status.
+func (r *Report) conclude(p packager) {
+	r.Status = Ready
+	var lacking []requirement
+	for i := range r.Checks {
+		check := &r.Checks[i]
+		if check.lacks != nil {
+			lacking = append(lacking, *check.lacks)
+			command := p.command(*check.lacks)
+			if command == "" {
+				command = "Install " + check.lacks.about
+			}
+			check.Fix = strings.TrimSpace(command + "\n" + check.Fix)
+		}
+		if check.Critical {
+			r.Status = Critical
+		} else if !check.OK && r.Status == Ready {
+			r.Status = Warnings
+		}
+	}
+	r.Install = p.command(lacking...)
+}
+
+// Err lists the critical checks with their fixes. It is nil when a build can start.
+func (r Report) Err() error {
+	if r.Status != Critical {
+		return nil
+	}
+	lines := []string{"this host cannot build yet:"}
+	for _, check := range r.Checks {
+		if check.Critical {
+			lines = append(lines, fmt.Sprintf("  %s: %s", check.Name, check.Detail), indent(check.Fix, 4))
+		}
+	}
+	if r.installsSeveral() {
+		lines = append(lines, "To install all of that: "+r.Install)
+	}
+	return errors.New(strings.Join(append(lines, "Then run `go tool mage detect` to check."), "\n"))
+}
+
+// installsSeveral reports whether the one command says more than any single fix does.
+func (r Report) installsSeveral() bool {
+	return r.Install != "" && !slices.ContainsFunc(r.Checks, func(c Check) bool { return strings.Contains(c.Fix, r.Install) })
+}
+
+func indent(text string, spaces int) string {
+	margin := strings.Repeat(" ", spaces)
+	return margin + strings.ReplaceAll(text, "\n", "\n"+margin)
+}

@@ -1,0 +1,61 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/host/rocm"
+)
+
+// rocm checks for files rather than packages: metapackages have left out what they promise.
+func (in inspector) rocm(notFound error) []Check {
+	switch {
+	case notFound != nil && in.settings.ROCmPath != "":
+		return []Check{fail("ROCm", "not usable at ROCM_PATH", notFound.Error())}
+	case notFound != nil:
+		return []Check{fail("ROCm", "not in /opt, in /usr or on PATH", in.installROCm()+"\nIf it is installed elsewhere, set ROCM_PATH in local.env")}
+	}
+	install := in.install
+	var lacking []string
+	for part, path := range map[string]string{
+		"hipcc": install.Hipcc, "clang++": install.CXX, "FindHIP.cmake": install.HIPCMakeDir,
+		"hip/hip_version.h": install.HIPVersion, "libamdhip64.so": install.LibraryFile("libamdhip64.so"),
+	} {
+		if path == "" {
+			lacking = append(lacking, part)
+		}
+	}
+	slices.Sort(lacking)
+	checks := []Check{
+		ROCmVersion(in.settings, in.install.Version),
+		require("HIP", len(lacking) == 0, install.HIPVersion, "no "+strings.Join(lacking, ", "), hipPackage(install)),
+	}
+	for _, library := range rocm.Libraries() {
+		missing := install.Missing(library)
+		checks = append(checks, require(library.Name, len(missing) == 0, library.Header,
+			"no "+strings.Join(missing, " or "), libraryPackage(install, library)))
+	}
+	return append(checks, in.blasKernels()...)
+}
+
+func (in inspector) blasKernels() []Check {
+	have := in.install.BLASTargets(in.env["ROCBLAS_TENSILE_LIBPATH"])
+	var checks []Check
+	for _, target := range in.livingTargets() {
+		name := "rocBLAS kernels " + target
+		if slices.ContainsFunc(have, func(kernels string) bool { return gfx.Covers(kernels, target) || gfx.Covers(target, kernels) }) {
+			checks = append(checks, pass(name, "present"))
+			continue
+		}
+		check := warn(name, "none, so a matmul would abort", "Where the wheel runs, install a ROCm whose rocBLAS has "+gfx.Base(target)+
+			", such as a newer one or TheRock's, or point ROCBLAS_TENSILE_LIBPATH at such kernels. Rebuilding Paddle cannot help")
+		if len(have) > 0 {
+			check.Detail += "; it has " + strings.Join(have, " ")
+			// For another machine's GPU, it is that machine's rocBLAS that counts.
+			check.Critical = in.host.Serves([]string{target})
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}

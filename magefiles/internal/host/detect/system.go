@@ -1,0 +1,124 @@
+package detect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+	"model-paddle/magefiles/internal/sys/version"
+)
+
+func (in inspector) python(ctx context.Context) []Check {
+	const oldest = "3.9" // Paddle's own minimum
+	setting := "PYTHON_BIN in " + in.settings.Where("PYTHON_BIN")
+	another := "Or set PYTHON_BIN in local.env to another Python, " + oldest + " or later"
+	python, err := pyenv.Inspect(ctx, in.settings.Python)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return []Check{tooSlow("Python")}
+	}
+	series := cmp.Or(python.Version, version.Numeric(filepath.Base(in.settings.Python)), "3")
+	if strings.Contains(series, ".") {
+		series = version.MajorMinor(series)
+	}
+	name, suse := "python"+series, "python"+strings.ReplaceAll(series, ".", "")
+	headers := requirement{name + " with its headers and libpython", name + "-dev", name + "-devel", "python", suse + "-devel"}
+	venv := requirement{name + "'s venv and ensurepip modules", name + "-venv", name, "python", suse}
+	if err != nil {
+		headers.apt = name + " " + headers.apt + " " + venv.apt
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		check := require("Python", false, "", reason+" ("+setting+")", headers)
+		check.Fix = another
+		return []Check{check}
+	}
+	if version.Compare(python.Version, oldest) < 0 {
+		return []Check{fail("Python", python.Version+" is too old for Paddle", "Set "+setting+" to Python "+oldest+" or later")}
+	}
+	checks := []Check{
+		pass("Python", python.Version+", "+python.Executable),
+		require("Python headers", store.Exists(filepath.Join(python.Include, "Python.h")), python.Include, "no Python.h in "+python.Include, headers),
+		require("libpython", store.Exists(python.Library), python.Library, "no "+python.Library, headers),
+		require("Python venv", python.HasVenv, "ensurepip", "no ensurepip module", venv),
+	}
+	for i := range checks {
+		if !checks[i].OK {
+			checks[i].Fix = another
+		}
+	}
+	// A venv made from conda's Python inherits the fault, so it is the base that counts.
+	if store.Exists(filepath.Join(python.BasePrefix, "conda-meta")) {
+		return append(checks, warn("no conda Python", python.BasePrefix+" is conda's, whose older libstdc++ can stop Paddle at import",
+			"Set PYTHON_BIN in local.env to the system's Python, or run `conda install -c conda-forge libstdcxx-ng`"))
+	}
+	return append(checks, pass("no conda Python", ""))
+}
+
+// tools leaves out cmake, ninja and patchelf, which the build venv supplies.
+func (in inspector) tools() []Check {
+	var checks []Check
+	for _, name := range []string{"git", "make", "patch"} {
+		path, err := in.env.LookPath(name)
+		checks = append(checks, require(name, err == nil, path, "not on PATH", everywhere(name)))
+	}
+	return append(checks, PaddleVersion(in.settings, in.settings.PaddleTag))
+}
+
+func (in inspector) resources() []Check {
+	jobs := pass("jobs", fmt.Sprintf("%d, for %d CPUs and 2 GiB a job", in.host.Jobs(), in.host.CPUs))
+	if in.settings.Jobs > in.host.Jobs() {
+		jobs = warn("jobs", fmt.Sprintf("%s in %s is %d, and this host has room for %d", jobsKey, in.settings.Where(jobsKey), in.settings.Jobs, in.host.Jobs()),
+			"Remove the setting, unless other machines do the compiling")
+	}
+	return []Check{diskCheck(in.settings.Cache, host.FreeDisk(in.settings.Cache), in.needs.Disk), openFilesCheck(host.OpenFiles()), in.memory(), jobs}
+}
+
+func diskCheck(cache string, free, need int64) Check {
+	detail := fmt.Sprintf("%s free for %s", ui.Size(free), cache)
+	if free >= need {
+		return pass("disk", detail)
+	}
+	check := warn("disk", detail+"; a first build needs "+ui.Size(need), "Run `go tool mage clean`, or set MODEL_PADDLE_CACHE to a folder on a larger disk")
+	// The need has a margin. With under half of it, the objects alone do not fit.
+	check.Critical = free < need/2
+	return check
+}
+
+func openFilesCheck(limit uint64) Check {
+	const need = 2048
+	if limit >= need {
+		return pass("open files", fmt.Sprintf("up to %d", limit))
+	}
+	return warn("open files", fmt.Sprintf("the hard limit is %d, and the last link may need %d", limit, need),
+		"Add `* hard nofile 65536` to /etc/security/limits.conf, and log in again. In a container, add --ulimit nofile=65536")
+}
+
+func (in inspector) memory() Check {
+	const name = "memory"
+	h, need := in.host, in.needs.Memory
+	detail := fmt.Sprintf("%s and %s of swap", ui.Size(h.Memory), ui.Size(h.Swap))
+	if h.MemoryLimited {
+		detail += ", as limited by a cgroup"
+	}
+	if h.Memory+h.Swap >= need {
+		return pass(name, detail)
+	}
+	detail += "; the last link needs " + ui.Size(need)
+	swap := (need-h.Memory)>>30 + 1 // in GiB, to reach the need with the memory there is
+	switch {
+	case h.Memory == 0:
+		return warn(name, "not known: /proc/meminfo cannot be read", "Check that memory and swap come to "+ui.Size(need))
+	case h.MemoryLimited:
+		return warn(name, detail, fmt.Sprintf("Raise the container's limit, for example with --memory %dg", need>>30))
+	case h.WSL:
+		return warn(name, detail, fmt.Sprintf("Put these lines in %%UserProfile%%\\.wslconfig, and run `wsl --shutdown`:\n[wsl2]\nmemory=%dGB\nswap=%dGB",
+			// WSL2 gets half of the machine by default, so half as much again still leaves Windows a quarter.
+			min(need>>30, max(1, (h.Memory*3/2+1<<29)>>30)), need>>30))
+	}
+	return warn(name, detail, fmt.Sprintf("Add swap: sudo sh -c 'f=/swap-paddle; test ! -e $f && fallocate -l %dG $f && chmod 600 $f && mkswap $f && swapon $f'", swap))
+}

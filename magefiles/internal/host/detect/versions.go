@@ -1,0 +1,35 @@
+package detect
+
+import (
+	"fmt"
+
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/sys/version"
+)
+
+// PaddleVersion checks a tag, branch or commit against the one that the recipe is written for.
+func PaddleVersion(s config.Settings, ref string) Check {
+	setting := "PADDLE_TAG"
+	if ref != s.PaddleTag {
+		setting = "PADDLE_COMMIT"
+	}
+	if tested := gfx.Builtin().Paddle; ref != tested {
+		return warn("Paddle", fmt.Sprintf("%s (%s) is untested; the recipe is written for %s", ref, s.Where(setting), tested),
+			"Run `go tool mage prepare`, which names any edit that does not fit")
+	}
+	return pass("Paddle", ref)
+}
+
+// ROCmVersion checks a version against the one that the recipe is written for, and against the settings.
+func ROCmVersion(s config.Settings, found string) Check {
+	switch tested := gfx.Builtin().ROCm; {
+	case version.MajorMinor(found) != version.MajorMinor(tested):
+		return warn("ROCm", fmt.Sprintf("%s is untested; the recipe is written for %s", found, tested),
+			"Try `go tool mage rehearse` first, or install ROCm "+tested+" and set ROCM_PATH to it")
+	case version.MajorMinor(found) != version.MajorMinor(s.ROCmVersion):
+		return warn("ROCm", fmt.Sprintf("%s, but ROCM_VERSION in %s is %s", found, s.Where("ROCM_VERSION"), s.ROCmVersion),
+			"The build will use "+found+". For another, set ROCM_PATH to it")
+	}
+	return pass("ROCm", found)
+}

@@ -1,0 +1,125 @@
+package rocm
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/version"
+)
+
+// Find opens the ROCm at path or, when path is "", searches for the one nearest to preferVersion.
+func Find(ctx context.Context, path, preferVersion string) (Install, error) {
+	if path == "" {
+		return search(ctx, "/", run.Environ(), preferVersion)
+	}
+	root, err := filepath.Abs(path)
+	if err != nil {
+		return Install{}, err
+	}
+	if strings.ContainsAny(root, ":;") {
+		return Install{}, fmt.Errorf("%s cannot go on a search path, which splits at : and ;. Link to it from a plainer name, and set ROCM_PATH to that", root)
+	}
+	install, err := open(root)
+	if err != nil {
+		// TheRock's packages put the real root one level down.
+		if inner := openAll(cores(root)); len(inner) > 0 {
+			return choose(inner, preferVersion), nil
+		}
+	}
+	return install, err
+}
+
+// search looks in the usual places below top.
+func search(ctx context.Context, top string, env run.Env, preferVersion string) (Install, error) {
+	var roots []string
+	for _, root := range slices.Concat(glob(top, "opt/rocm"), newestFirst(glob(top, "opt/rocm-*"))) {
+		roots = append(append(roots, root), cores(root)...)
+	}
+	if hipcc, err := env.LookPath("hipcc"); err == nil {
+		if target, err := filepath.EvalSymlinks(hipcc); err == nil {
+			roots = append(roots, filepath.Dir(filepath.Dir(target)))
+		}
+	}
+	roots = append(roots, filepath.Join(top, "usr"))
+	// Only this program knows where TheRock's pip packages are.
+	sdk := run.Cmd{Name: "rocm-sdk", Args: []string{"path", "--root"}, Env: env, Timeout: time.Second}
+	if root, err := sdk.Output(ctx); err == nil {
+		roots = append(roots, root)
+	}
+	installs := openAll(roots)
+	if len(installs) == 0 {
+		return Install{}, fmt.Errorf("%w was found in /opt, in /usr or on PATH", ErrNotFound)
+	}
+	return choose(installs, preferVersion), nil
+}
+
+func cores(root string) []string {
+	return slices.Concat(glob(root, "core"), newestFirst(glob(root, "core-*")))
+}
+
+// openAll follows links such as /opt/rocm, so that an upgrade cannot change ROCm under a half-done build.
+func openAll(roots []string) []Install {
+	var installs []Install
+	for _, root := range roots {
+		if resolved, err := filepath.EvalSymlinks(root); err == nil {
+			if install, err := open(resolved); err == nil {
+				installs = append(installs, install)
+			}
+		}
+	}
+	return installs
+}
+
+// choose prefers an install that can compile, since upgrades leave stubs behind; then the nearest version; then the first.
+func choose(installs []Install, prefer string) Install {
+	merits := func(in Install) []bool {
+		return []bool{
+			in.Hipcc != "" && in.CXX != "",
+			version.Compare(in.Version, prefer) == 0,
+			version.MajorMinor(in.Version) == version.MajorMinor(prefer),
+			version.Major(in.Version) == version.Major(prefer),
+			version.Compare(in.Version, prefer) > 0,
+		}
+	}
+	return slices.MaxFunc(installs, func(a, b Install) int {
+		return slices.CompareFunc(merits(a), merits(b), func(x, y bool) int {
+			switch {
+			case x == y:
+				return 0
+			case x:
+				return 1
+			}
+			return -1
+		})
+	})
+}
+
+// Rivals lists the files of other HIP installs that a build or a run could pick up instead of this one's.
+// System folders are taken from below top. Versions that merely sit side by side in /opt are no rivals.
+func (in Install) Rivals(top string, env run.Env) []string {
+	var files []string
+	if hipcc, err := env.LookPath("hipcc"); err == nil {
+		files = append(files, hipcc)
+	}
+	for _, pattern := range []string{"usr/include/hip/hip_version.h", "usr/lib/*-linux-gnu/libhsa-runtime64.so.1", "usr/lib64/libhsa-runtime64.so.1"} {
+		files = append(files, glob(top, pattern)...)
+	}
+	if in.Layout == Distribution {
+		files = append(files, glob(top, "opt/rocm/bin/hipcc")...)
+	}
+	for _, dir := range filepath.SplitList(env["LD_LIBRARY_PATH"]) {
+		if library := firstIn(dir, "libamdhip64.so*"); library != "" {
+			files = append(files, library)
+		}
+	}
+	root, _ := filepath.EvalSymlinks(in.Root)
+	return slices.DeleteFunc(files, func(file string) bool {
+		resolved, _ := filepath.EvalSymlinks(file)
+		return strings.HasPrefix(resolved, root+"/") || strings.HasPrefix(file, in.Root+"/")
+	})
+}

@@ -1,0 +1,194 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/release"
+	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/version"
+)
+
+// shown is how many of the nearest releases are listed when none fits.
+const shown = 5
+
+// candidate is a published wheel, and what is known so far against it.
+type candidate struct {
+	github.Release
+	name    release.Name
+	misfits []misfit
+
+	opened   bool
+	manifest release.Manifest
+	wheel    github.Asset
+}
+
+func (c *candidate) distance() (sum int) {
+	for _, m := range c.misfits {
+		sum += m.weight
+	}
+	return sum
+}
+
+// fetchRelease downloads the wheel that fits this host, and returns its path.
+func fetchRelease(ctx context.Context, o Options, to destination) (string, error) {
+	m, err := readMachine(ctx, o, to.python)
+	if err != nil {
+		return "", err
+	}
+	o.UI.Step("Looking in %s for a release that fits %s", o.GitHub.Repo, m)
+	client, releases, err := listReleases(ctx, o.GitHub)
+	if err != nil {
+		return "", err
+	}
+	best, err := choose(ctx, client, releases, m, o)
+	if err != nil {
+		return "", err
+	}
+	o.UI.OK("%s fits", best.Tag)
+	best.warn(m, o)
+	return download(ctx, client, best.wheel, best.manifest.Wheel.SHA256, downloadsDir(o.Settings.Cache))
+}
+
+// listReleases also returns the client that could read them: a public repository does not need an expired login.
+func listReleases(ctx context.Context, options github.Options) (*github.Client, []github.Release, error) {
+	client, err := github.New(options)
+	if err != nil {
+		return nil, nil, err
+	}
+	var releases []github.Release
+	err = client.Retry(ctx, func() (err error) {
+		releases, err = client.Releases(ctx)
+		return err
+	})
+	if !github.Denied(err) {
+		return client, releases, err
+	}
+	if options.Token != "" {
+		options.UI.Warn("GitHub turned your login down: %v. Trying without it", err)
+		options.Token = ""
+		return listReleases(ctx, options)
+	}
+	return nil, nil, fmt.Errorf("%s does not exist or is private: %w. Check RELEASE_REPO, and for a private repository run `gh auth login`", options.Repo, err)
+}
+
+// choose returns the best release that fits, or an error that lists the nearest ones.
+func choose(ctx context.Context, client *github.Client, releases []github.Release, m machine, o Options) (*candidate, error) {
+	var candidates []*candidate
+	for _, r := range releases {
+		if name, ok := release.ParseName(r.Tag); ok && !r.Draft && (o.Tag == "" || strings.EqualFold(strings.TrimSpace(o.Tag), r.Tag)) {
+			candidates = append(candidates, &candidate{Release: r, name: name, misfits: m.checkName(name)})
+		}
+	}
+	if o.Tag != "" && len(candidates) == 0 {
+		return nil, fmt.Errorf("%s has no wheel with the tag %q. Run `go tool mage install` without -tag", client.Repo, o.Tag)
+	}
+	// A manifest costs a request and can only count against a release, so only those at the front are read.
+	for {
+		slices.SortStableFunc(candidates, func(a, b *candidate) int {
+			return cmp.Or(cmp.Compare(a.distance(), b.distance()), prefer(a, b, o.Settings.PaddleTag))
+		})
+		next := slices.IndexFunc(candidates, func(c *candidate) bool { return !c.opened })
+		if next < 0 || next >= shown && candidates[next].distance() > 0 {
+			return nil, noMatch(candidates[:min(shown, len(candidates))], m, client.Repo)
+		}
+		c := candidates[next]
+		if err := c.open(ctx, client, m, o.Unverified); err != nil {
+			return nil, err
+		}
+		if len(c.misfits) == 0 {
+			return c, nil
+		}
+	}
+}
+
+// prefer orders releases that fit equally: verified, then the Paddle of the settings, then the newest of everything.
+func prefer(a, b *candidate, paddle string) int {
+	last := func(is bool) int { return map[bool]int{true: 1}[is] }
+	return cmp.Or(
+		cmp.Compare(last(a.Prerelease), last(b.Prerelease)),
+		cmp.Compare(last(a.name.Paddle != paddle), last(b.name.Paddle != paddle)),
+		version.Compare(b.name.Paddle, a.name.Paddle),
+		version.Compare(b.name.ROCm, a.name.ROCm),
+		cmp.Compare(len(a.name.Targets), len(b.name.Targets)), // smaller, and likelier to have run on this very GPU
+		cmp.Compare(b.name.Revision, a.name.Revision),
+	)
+}
+
+// open reads the release's manifest. A fault of the release's is a misfit; the error is for the network's.
+func (c *candidate) open(ctx context.Context, client *github.Client, m machine, acceptUnverified bool) error {
+	c.opened = true
+	unusable := func(why string) error {
+		c.misfits = append(c.misfits, misfit{32, "cannot be used: " + why})
+		return nil
+	}
+	asset, found := c.asset(release.ManifestFile)
+	if !found || asset.Size > manifestLimit {
+		return unusable("it has no " + release.ManifestFile + " of at most 1 MiB")
+	}
+	data, err := readAsset(ctx, client, asset)
+	if err != nil {
+		return err
+	}
+	if c.manifest, err = release.ParseManifest(data); err != nil {
+		return unusable(err.Error())
+	}
+	want := c.manifest.Wheel
+	if c.wheel, found = c.asset(want.File); !found || c.wheel.Size != want.Size || cmp.Or(c.wheel.SHA256(), want.SHA256) != want.SHA256 {
+		return unusable("its wheel is missing, or is not the one in its manifest")
+	}
+	if c.manifest.Tag != c.Tag {
+		return unusable("its manifest is that of " + c.manifest.Tag)
+	}
+	c.misfits = append(c.misfits, m.checkManifest(c.manifest)...)
+	if c.unverified() && !acceptUnverified {
+		c.misfits = append(c.misfits, misfit{1, "is unverified (add -unverified to accept that)"})
+	}
+	return nil
+}
+
+// unverified asks both, since the prerelease box can be changed by hand.
+func (c *candidate) unverified() bool { return c.Prerelease || !c.manifest.Verification.Verified }
+
+func (c *candidate) asset(name string) (github.Asset, bool) {
+	for _, asset := range c.Assets {
+		if asset.Name == name && asset.Complete() {
+			return asset, true
+		}
+	}
+	return github.Asset{}, false
+}
+
+// warn says where the fit is less than exact.
+func (c *candidate) warn(m machine, o Options) {
+	claim := c.manifest.Verification
+	if c.unverified() {
+		o.UI.Warn("this release is unverified: %s", redact.Text(cmp.Or(claim.Reason, "it is marked as a prerelease")))
+	} else if !slices.ContainsFunc(m.gpus, claim.RanOn) {
+		o.UI.Warn("its maintainer ran it on %s, and not on %s", redact.Text(strings.Join(claim.Ran, ", ")), strings.Join(m.gpus, " or "))
+	}
+	if c.name.ROCm != version.MajorMinor(m.rocm) {
+		o.UI.Warn("it was built with ROCm %s, and this host has %s", c.name.ROCm, m.rocm)
+	}
+}
+
+func noMatch(nearest []*candidate, m machine, repo github.Repo) error {
+	var text strings.Builder
+	if len(nearest) == 0 {
+		text.WriteString(" It has no wheels yet.")
+	} else {
+		text.WriteString(" The nearest:")
+	}
+	for _, c := range nearest {
+		text.WriteString("\n  " + c.Tag)
+		for _, misfit := range c.misfits {
+			text.WriteString("\n      " + redact.Text(misfit.why))
+		}
+	}
+	return fmt.Errorf("no release of %s fits this host (%s).%s\nBuild one for it, which takes about two hours, and install that:\n  %s\n  %s",
+		repo, m, text.String(), m.buildCommand(), "go tool mage install -local -python=python"+version.MajorMinor(m.python.Version))
+}

@@ -1,0 +1,154 @@
+package install
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/dev/fakes/githubtest"
+	"model-paddle/magefiles/internal/dev/fakes/releasetest"
+	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/release"
+	"model-paddle/magefiles/internal/release/github"
+)
+
+func TestTheBestFitIsChosen(t *testing.T) {
+	u := newUser(t)
+	_, generic := u.publish(releasetest.Wheel("gfx11-generic"))
+	u.gets(generic)
+	u.server.Releases()[0].Draft = true
+	_, older := u.publish(withROCm("7.1.1"))
+	u.gets(older)
+	u.saw("built with ROCm 7.1, and this host has 7.2.0")
+	_, several := u.publish(releasetest.Wheel("gfx1100", "gfx1151"))
+	u.gets(several)
+	u.saw("ran it on gfx1100, and not on gfx1151")
+	_, tenth := u.publish(withFile("paddle/r.py", "10"), revision(10))
+	_, second := u.publish(withFile("paddle/r.py", "2"), revision(2))
+	u.publish(withFile("paddle/r.py", "11"), revision(11), unverified)
+	u.publish(variant(func(w *wheeltest.Wheel) { w.Version, w.Identity.PaddleTag = "3.4.0", "v3.4.0" }))
+	_, newer := u.publish(withROCm("7.14.0"))
+	for i := range 120 {
+		u.server.Add(github.Fields{Tag: fmt.Sprint("v", i)}, nil)
+	}
+	u.gets(tenth)
+	if requests := u.server.Requests(); len(requests) != 6 {
+		t.Errorf("two pages, one manifest and the wheel should do: %v", requests)
+	}
+	u.Tag = " " + strings.ToUpper(tag) + "-r2"
+	u.gets(second)
+	u.Tag = tag
+	u.getsNothing("has no wheel with the tag")
+	u.Tag = ""
+	u.hasROCm("7.14.1")
+	u.gets(newer)
+}
+
+func TestWhichGPUCounts(t *testing.T) {
+	u := newUser(t)
+	_, card := u.publish(releasetest.Wheel("gfx1100"))
+	_, integrated := u.publish(releasetest.Wheel("gfx1036"))
+	u.hasGPUs(100306, 110000)
+	u.gets(card)
+	u.Settings.Targets, u.Settings.Chosen = []string{"gfx1036"}, map[string]string{"AMDGPU_TARGETS": "local.env:1"}
+	u.gets(integrated)
+	u.hasGPUs(110000)
+	u.gets(card)
+	u.hasGPUs()
+	u.gets(integrated)
+	u.saw("no AMD GPU is visible")
+	u.Settings.Chosen = nil
+	u.getsNothing("no AMD GPU is visible", "AMDGPU_TARGETS=")
+}
+
+func TestNoMatchListsTheNearestWithReasons(t *testing.T) {
+	u := newUser(t)
+	u.getsNothing("It has no wheels yet", "AMDGPU_TARGETS=gfx1151 PYTHON_BIN=python3.12 go tool mage rebuild")
+	u.publish(releasetest.Wheel("gfx1100"))
+	u.publish(releasetest.Wheel("gfx1151"), unverified)
+	u.publish(withROCm("6.4.0"))
+	u.publish(withFile("paddle/libs/new.so", wheeltest.Library{Needed: []string{"libc.so.6"}, Versions: []string{"GLIBC_2.99"}}.String()), revision(2))
+	u.publish(variant(func(w *wheeltest.Wheel) { w.Tag, w.Identity.Python = "cp311-cp311-linux_x86_64", "3.11" }))
+	far := releasetest.Wheel("gfx942")
+	far.Identity.ROCm = "10.0.0"
+	u.publish(far)
+
+	_, err := u.fetch()
+	u.fails(err, "go tool mage rebuild")
+	rest := err.Error()
+	for _, want := range []string{
+		tag + "\n      is unverified (add -unverified", "py311\n      is for Python 3.11, not 3.12", "needs ROCm 6.4 or a later 6.x, not 7.2.0",
+		"-r2\n      needs glibc 2.99, not 2.", "is for gfx1100, not gfx1151\nBuild one",
+	} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("%q is missing or out of order in:\n%v", want, err)
+		}
+	}
+}
+
+func TestUnverifiedIsNeverPickedSilently(t *testing.T) {
+	u := newUser(t)
+	published, wheel := u.publish(releasetest.Wheel("gfx1151"), unverified)
+	for _, published.Prerelease = range []bool{true, false} {
+		u.Unverified, u.Tag = false, tag
+		u.getsNothing("is unverified")
+		u.Unverified = true
+		u.gets(wheel)
+		u.saw("this release is unverified")
+	}
+}
+
+func TestABadManifestIsPassedOver(t *testing.T) {
+	u := newUser(t)
+	published, wheel := u.publish(releasetest.Wheel("gfx1151"))
+	u.server.NoDigests = true
+	manifest := published.Asset(release.ManifestFile)
+	good, name := string(manifest.Content), wheel.Name
+	for _, c := range []struct{ old, with, want string }{
+		{name, "../../escape.whl", "plain file name"},
+		{name, "/tmp/escape.whl", "plain file name"},
+		{name, "--target=x.whl", "plain file name"},
+		{wheel.SHA256, "../" + wheel.SHA256[3:], "plain file name"},
+		{`"size": `, `"size": 1`, "is not the one in its manifest"},
+		{`"schema_version": 1`, `"schema_version": 2`, "git pull"},
+		{`"wheel": {`, `"wheel": [`, "is damaged"},
+		{`"platform": "linux_x86_64"`, `"platform": "\u001b[2Jlinux_s390x"`, "is for linux_s390x"},
+		{tag, tag + "-r2", "its manifest is that of"},
+	} {
+		manifest.Content, wheel.Name = []byte(strings.ReplaceAll(good, c.old, c.with)), strings.ReplaceAll(name, c.old, c.with)
+		u.getsNothing(c.want)
+	}
+	if entries, _ := os.ReadDir(u.Settings.Cache); len(entries) > 0 {
+		t.Errorf("it wrote %v", entries)
+	}
+	_, older := u.publish(withROCm("7.1.0"))
+	u.gets(older)
+}
+
+func TestLogins(t *testing.T) {
+	u := newUser(t)
+	_, wheel := u.publish(releasetest.Wheel("gfx1151"))
+	u.GitHub.Token = "gho_expired0123456789"
+	u.gets(wheel)
+	u.saw("Trying without it")
+
+	u.Settings.Cache, u.server.Private, u.GitHub.Token = t.TempDir(), true, ""
+	u.getsNothing("does not exist or is private", "gh auth login")
+	u.server.Requests()
+	u.GitHub.Token = githubtest.Token
+	u.gets(wheel)
+	stored := 0
+	for _, request := range u.server.Requests() {
+		if request.Host == githubtest.Storage {
+			stored++
+		}
+		if request.Signed == (request.Host == githubtest.Storage) {
+			t.Errorf("the token belongs on the API's requests and no others: %+v", request)
+		}
+	}
+	if stored != 2 {
+		t.Errorf("%d downloads were redirected", stored)
+	}
+}

@@ -1,0 +1,122 @@
+package install
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+const manifestLimit = 1 << 20
+
+// downloadsDir is where a cache folder keeps released wheels.
+func downloadsDir(cacheDir string) string { return filepath.Join(cacheDir, "downloads") }
+
+// readAsset fetches a small file.
+func readAsset(ctx context.Context, client *github.Client, asset github.Asset) (data []byte, err error) {
+	err = client.Retry(ctx, func() error {
+		body, _, err := client.Open(ctx, asset, 0)
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		data, err = io.ReadAll(io.LimitReader(body, manifestLimit))
+		if want := asset.SHA256(); err == nil && want != "" && want != fmt.Sprintf("%x", sha256.Sum256(data)) {
+			return github.Transient(fmt.Errorf("%s arrived with the wrong SHA-256", asset.Name))
+		}
+		return err
+	})
+	return data, err
+}
+
+// download returns the path of a file with that digest. Each digest has a folder, since all wheels have one name
+// and a part must never be continued with another's bytes. The name and digest are release.ParseManifest's.
+func download(ctx context.Context, client *github.Client, asset github.Asset, sha256, downloads string) (string, error) {
+	path := filepath.Join(downloads, sha256[:16], asset.Name)
+	unlock, err := cache.Lock(downloads)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if sum, _ := store.SHA256(path); sum == sha256 {
+		client.UI.Info("    %s is already downloaded", asset.Name)
+		return path, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return "", err
+	}
+	part := path + ".part"
+	for range 2 { // the part may have been bad before this run
+		if err := complete(ctx, client, asset, part); err != nil {
+			return "", err
+		}
+		sum, err := store.SHA256(part)
+		if err != nil {
+			return "", err
+		}
+		if sum == sha256 {
+			return path, os.Rename(part, path)
+		}
+		client.UI.Warn("the download's SHA-256 is %s, and should be %s", sum, sha256)
+		if err := os.Remove(part); err != nil {
+			return "", err
+		}
+	}
+	return "", fmt.Errorf("%s arrived twice with the wrong SHA-256, and nothing was installed. "+
+		"Check for a proxy that changes downloads, then run the same command again", asset.Name)
+}
+
+// complete extends a partial file to the asset's size.
+func complete(ctx context.Context, client *github.Client, asset github.Asset, part string) error {
+	file, err := os.OpenFile(part, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	have, err := file.Seek(0, io.SeekEnd)
+	if have > 0 {
+		client.UI.Info("    Resuming after %s", ui.Size(have))
+	}
+	bar := client.UI.Bar(asset.Name, asset.Size, ui.Bytes)
+	defer bar.Close()
+	for err == nil && have < asset.Size {
+		before := have
+		err = client.Retry(ctx, func() error {
+			err := extend(ctx, client, asset, file, &have, bar)
+			// A connection that keeps breaking, but gains each time, does not use up the tries.
+			if have > before && ctx.Err() == nil {
+				return nil
+			}
+			return err
+		})
+	}
+	if _, disk := errors.AsType[*os.PathError](err); disk {
+		err = fmt.Errorf("%w. The wheel needs %s there: make room, then run the same command again", err, ui.Size(asset.Size))
+	}
+	return errors.Join(err, file.Close())
+}
+
+func extend(ctx context.Context, client *github.Client, asset github.Asset, file *os.File, have *int64, bar *ui.Bar) error {
+	body, start, err := client.Open(ctx, asset, *have)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	if err := file.Truncate(start); err != nil {
+		return err
+	}
+	bar.Set(start)
+	n, err := io.CopyN(io.MultiWriter(file, bar), body, asset.Size-start)
+	*have = start + n
+	if errors.Is(err, io.EOF) {
+		return github.Transient(errors.New("the download ended early"))
+	}
+	return err
+}

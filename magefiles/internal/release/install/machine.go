@@ -1,0 +1,110 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/release"
+	"model-paddle/magefiles/internal/sys/version"
+)
+
+// machine is what a release has to fit.
+type machine struct {
+	gpus     []string // all must be covered
+	rocm     string
+	python   pyenv.Python
+	glibc    string // "" if unknown
+	platform string // the end of a wheel's platform tag
+}
+
+func readMachine(ctx context.Context, o Options, python pyenv.Python) (machine, error) {
+	install, err := detect.FindROCm(ctx, o.Settings)
+	if err != nil {
+		return machine{}, err
+	}
+	h := host.Read(ctx, o.Settings.SysRoot, install)
+	m := machine{rocm: install.Version, python: python, glibc: h.Glibc}
+	m.platform = cmp.Or(map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH], runtime.GOARCH)
+	m.gpus, err = wantedGPUs(h, o)
+	return m, err
+}
+
+// wantedGPUs is this host's best GPU. AMDGPU_TARGETS chooses among several, or stands in where none is visible.
+func wantedGPUs(h host.Host, o Options) ([]string, error) {
+	var chosen []string
+	if o.Settings.Chosen["AMDGPU_TARGETS"] != "" {
+		chosen = o.Settings.Targets
+	}
+	if h.Serves(chosen) {
+		h.GPUs = slices.DeleteFunc(slices.Clone(h.GPUs), func(g host.GPU) bool { return !gfx.AnyCovers(chosen, g.Target) })
+	}
+	if best, found := h.Best(); found {
+		return []string{best.Target}, nil
+	}
+	if chosen == nil {
+		return nil, errors.New("no AMD GPU is visible, so no release can be chosen for it. `go tool mage detect` says why. " +
+			"To install for a GPU that is not here, name it: AMDGPU_TARGETS=gfx1151 go tool mage install")
+	}
+	o.UI.Warn("no AMD GPU is visible. Choosing for AMDGPU_TARGETS: %s", strings.Join(chosen, ", "))
+	return chosen, nil
+}
+
+func (m machine) String() string {
+	return fmt.Sprintf("%s, ROCm %s, Python %s, glibc %s",
+		strings.Join(m.gpus, " and "), m.rocm, version.MajorMinor(m.python.Version), cmp.Or(m.glibc, "unknown"))
+}
+
+func (m machine) buildCommand() string {
+	var targets []string
+	for _, gpu := range m.gpus {
+		targets = append(targets, gfx.ForROCm(gpu, m.rocm))
+	}
+	return fmt.Sprintf("%s PYTHON_BIN=%s go tool mage rebuild", gfx.Setting(targets...), shellescape.Quote("python"+version.MajorMinor(m.python.Version)))
+}
+
+// misfit is one reason why a release will not do. Its weight is how hard the user would find it to remove.
+type misfit struct {
+	weight int
+	why    string
+}
+
+// checkName finds what a release's tag rules out.
+func (m machine) checkName(name release.Name) (misfits []misfit) {
+	for _, gpu := range m.gpus {
+		if !gfx.AnyCovers(name.Targets, gpu) {
+			misfits = append(misfits, misfit{16, fmt.Sprintf("is for %s, not %s", strings.Join(name.Targets, " and "), gpu)})
+		}
+	}
+	// Another major version has other sonames, and a later minor one may use symbols that an earlier one lacks.
+	if version.Major(name.ROCm) != version.Major(m.rocm) || version.Compare(name.ROCm, version.MajorMinor(m.rocm)) > 0 {
+		misfits = append(misfits, misfit{4, fmt.Sprintf("needs ROCm %s or a later %d.x, not %s", name.ROCm, version.Major(name.ROCm), m.rocm)})
+	}
+	if "cp"+name.Python != m.python.ABI {
+		python := name.Python[:1] + "." + name.Python[1:]
+		misfits = append(misfits, misfit{2, fmt.Sprintf("is for Python %s, not %s (try -python=python%[1]s with a new -venv)",
+			python, version.MajorMinor(m.python.Version))})
+	}
+	return misfits
+}
+
+// checkManifest finds what a tag cannot show.
+func (m machine) checkManifest(manifest release.Manifest) (misfits []misfit) {
+	if m.glibc != "" && version.Compare(manifest.GLIBC, m.glibc) > 0 {
+		misfits = append(misfits, misfit{8, fmt.Sprintf("needs glibc %s, not %s", manifest.GLIBC, m.glibc)})
+	}
+	if !strings.HasSuffix(manifest.Wheel.Platform, m.platform) {
+		misfits = append(misfits, misfit{16, fmt.Sprintf("is for %s, not %s", manifest.Wheel.Platform, m.platform)})
+	}
+	return misfits
+}

@@ -1,0 +1,136 @@
+package install
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/textproto"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/zip"
+
+	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+	"model-paddle/magefiles/internal/sys/version"
+)
+
+// install replaces whatever Paddle the environment has with the wheel, and returns the environment's interpreter.
+func (d destination) install(ctx context.Context, wheel string, out *ui.Printer) (string, error) {
+	if !strings.Contains(filepath.Base(wheel), "-"+d.python.ABI+"-") {
+		return "", fmt.Errorf("%s is not for Python %s. Give -python the one that it was built with, and -venv a new folder",
+			filepath.Base(wheel), version.MajorMinor(d.python.Version))
+	}
+	needs, err := requirements(wheel)
+	if err != nil {
+		return "", err
+	}
+	python, err := d.prepare(ctx, out)
+	if err != nil {
+		return "", err
+	}
+	// What needs the network comes first, so that its failure leaves the old Paddle in place.
+	// Paddle imports setuptools, which a venv no longer comes with.
+	out.Step("Installing Paddle's requirements in %s", python.Prefix)
+	if err := pyenv.Pip(ctx, python.Executable, nil, slices.Concat([]string{"install", "--", "setuptools"}, needs)...); err != nil {
+		return "", fmt.Errorf("%w\nNo Paddle was changed. Check the network and pip's index, then run the same command again", err)
+	}
+	if err := removePaddles(ctx, python, out); err != nil {
+		return "", err
+	}
+	out.Step("Installing %s", filepath.Base(wheel))
+	// In a venv that sees the system's packages, an equal version there would satisfy pip.
+	if err := pyenv.Pip(ctx, python.Executable, nil, "install", "--no-deps", "--no-index", "--ignore-installed", "--", wheel); err != nil {
+		return "", fmt.Errorf("%w\nCheck the free space in %s, then run the same command again", err, python.Prefix)
+	}
+	return python.Executable, nil
+}
+
+// prepare makes the venv if need be, and sees that it has pip, which one from uv or an interrupted run lacks.
+func (d destination) prepare(ctx context.Context, out *ui.Printer) (python pyenv.Python, err error) {
+	python = d.python
+	if d.create != "" {
+		out.Step("Making the venv %s from %s", d.create, d.python.Executable)
+		if err := d.create.Create(ctx, d.python.Executable); err != nil {
+			return python, fmt.Errorf("%w\nGive -venv a folder that you can write to", err)
+		}
+		if python, err = pyenv.Inspect(ctx, d.create.Python()); err != nil {
+			return python, err
+		}
+	}
+	if run.Command(python.Executable, "-I", "-c", "import pip").Run(ctx) != nil {
+		if err := run.Command(python.Executable, "-I", "-m", "ensurepip").Run(ctx); err != nil {
+			return python, fmt.Errorf("%s has no pip and cannot get it (%w). Give -venv a new folder", python.Prefix, err)
+		}
+	}
+	return python, nil
+}
+
+// requirements are the wheel's Requires-Dist lines.
+func requirements(wheel string) ([]string, error) {
+	archive, err := zip.OpenReader(wheel)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a wheel: %w", wheel, err)
+	}
+	defer archive.Close()
+	names, _ := fs.Glob(archive, "*.dist-info/METADATA")
+	if len(names) != 1 {
+		return nil, fmt.Errorf("%s is not a wheel: it needs one METADATA file and has %d", wheel, len(names))
+	}
+	metadata, err := archive.Open(names[0])
+	if err != nil {
+		return nil, err
+	}
+	defer metadata.Close()
+	header, err := textproto.NewReader(bufio.NewReader(io.LimitReader(metadata, 1<<20))).ReadMIMEHeader()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("the METADATA of %s cannot be read: %w", wheel, err)
+	}
+	return header.Values("Requires-Dist"), nil
+}
+
+// removePaddles uninstalls every distribution of Paddle. They all own the folder paddle, so two make a broken mixture.
+func removePaddles(ctx context.Context, python pyenv.Python, out *ui.Printer) error {
+	entries, err := os.ReadDir(python.Packages)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		stem, isInfo := strings.CutSuffix(entry.Name(), ".dist-info")
+		if !isInfo || !ownsPaddle(filepath.Join(python.Packages, entry.Name())) {
+			continue
+		}
+		name, release, _ := strings.Cut(stem, "-")
+		out.Step("Removing %s %s, whose files would mix with the new Paddle's", name, release)
+		if err := pyenv.Pip(ctx, python.Executable, nil, "uninstall", "--yes", "--", name); err != nil {
+			return fmt.Errorf("%w\nGive -venv a new folder", err)
+		}
+	}
+	// Only bytecode may be left. Anything else is not known to be Paddle's, so it is not ours to delete.
+	folder := filepath.Join(python.Packages, "paddle")
+	if !store.Exists(folder) {
+		return nil
+	}
+	return filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && filepath.Base(filepath.Dir(path)) != "__pycache__" {
+			err = fmt.Errorf("%s belongs to no installed Paddle, and would mix with the new one. Move %s away, then run the same command again", path, folder)
+		}
+		return err
+	})
+}
+
+var paddleInRecord = regexp.MustCompile(`(?m)^paddle/__init__\.py,`)
+
+// ownsPaddle goes by a distribution's files, since forks have any name and plugins have Paddle's.
+func ownsPaddle(distInfo string) bool {
+	record, _ := os.ReadFile(filepath.Join(distInfo, "RECORD"))
+	return paddleInRecord.Match(record)
+}

@@ -1,0 +1,145 @@
+package install
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/dev/fakes/githubtest"
+	"model-paddle/magefiles/internal/dev/fakes/releasetest"
+	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/release"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+const tag = "paddle-v3.3.1-rocm7.2-gfx1151-py312"
+
+// user has a synthetic gfx1151 host with ROCm 7.2.0, no login, and a GitHub of their own that `release` fills.
+type user struct {
+	*testing.T
+	Options
+	server     *githubtest.Server
+	maintainer release.Options
+	out        bytes.Buffer
+}
+
+func newUser(t *testing.T) *user {
+	u := &user{T: t, server: githubtest.Start()}
+	t.Cleanup(u.server.Close)
+	env := append(u.server.Env("", t.TempDir()), "VIRTUAL_ENV", "", "PIP_NO_INDEX", "1", "PIP_FIND_LINKS", t.TempDir(), "PIP_NO_COMPILE", "0")
+	for pair := range slices.Chunk(env, 2) {
+		t.Setenv(pair[0], pair[1])
+	}
+	t.Chdir(t.TempDir())
+	u.UI = &ui.Printer{W: &u.out}
+	u.GitHub = u.server.Options("", u.UI)
+	u.Settings.Cache, u.Settings.PaddleTag, u.Settings.Python = t.TempDir(), "v3.3.1", "python3.12"
+	u.hasROCm("7.2.0")
+	u.hasGPUs(110501)
+
+	quiet := &ui.Printer{W: io.Discard}
+	settings, err := releasetest.Checkout(t.Context(), t.TempDir())
+	u.must(err)
+	u.maintainer = release.Options{Settings: settings, GitHub: u.server.Options(githubtest.Token, quiet), UI: quiet}
+	return u
+}
+
+func (u *user) must(err error) {
+	u.Helper()
+	if err != nil {
+		u.Fatal(err)
+	}
+}
+
+func (u *user) fails(err error, wants ...string) {
+	u.Helper()
+	for _, want := range wants {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			u.Fatalf("got %v\nwant an error with %q", err, want)
+		}
+	}
+}
+
+func (u *user) saw(want string) {
+	u.Helper()
+	if !strings.Contains(u.out.String(), want) {
+		u.Errorf("the output lacks %q:\n%s", want, &u.out)
+	}
+}
+
+func (u *user) hasROCm(version string) {
+	u.Settings.ROCmPath = testenv.Files(u, u.TempDir(), map[string]string{".info/version": version + "-43\n"})
+}
+
+// hasGPUs takes each one's gfx_target_version.
+func (u *user) hasGPUs(versions ...int) {
+	files := map[string]string{}
+	for i, version := range versions {
+		files[fmt.Sprintf("sys/class/kfd/kfd/topology/nodes/%d/properties", i)] = fmt.Sprintf("simd_count 80\ngfx_target_version %d\nlocation_id %d\n", version, i<<8)
+	}
+	u.Settings.SysRoot = testenv.Files(u, u.TempDir(), files)
+}
+
+// publish releases a wheel, and returns the release with its wheel's asset.
+func (u *user) publish(w wheeltest.Wheel, change ...func(*release.Options)) (*githubtest.Release, *githubtest.Asset) {
+	u.Helper()
+	options := u.maintainer
+	for _, apply := range change {
+		apply(&options)
+	}
+	entry, err := releasetest.Build(u.Context(), options.Settings, "wheel", w)
+	u.must(err)
+	u.must(release.Run(u.Context(), options))
+	u.server.Requests()
+	published := u.server.Releases()[0]
+	return published, published.Asset(entry.File)
+}
+
+// fetch is install up to the download, for Python 3.12.
+func (u *user) fetch() (string, error) {
+	u.out.Reset()
+	return fetchRelease(u.Context(), u.Options, destination{python: pyenv.Python{Version: "3.12.3", ABI: "cp312"}})
+}
+
+// gets demands that a fetch ends with this asset's bytes in the download folder.
+func (u *user) gets(want *githubtest.Asset) string {
+	u.Helper()
+	path, err := u.fetch()
+	u.must(err)
+	if sum, _ := store.SHA256(path); sum != want.SHA256 || filepath.Dir(filepath.Dir(path)) != downloadsDir(u.Settings.Cache) {
+		u.Fatalf("%s is not the wheel that was expected:\n%s", path, &u.out)
+	}
+	return path
+}
+
+func (u *user) getsNothing(wants ...string) {
+	u.Helper()
+	_, err := u.fetch()
+	u.fails(err, wants...)
+}
+
+// variant is a gfx1151 wheel with one thing changed.
+func variant(change func(*wheeltest.Wheel)) wheeltest.Wheel {
+	w := releasetest.Wheel("gfx1151")
+	change(&w)
+	return w
+}
+
+func withROCm(version string) wheeltest.Wheel {
+	return variant(func(w *wheeltest.Wheel) { w.Identity.ROCm = version })
+}
+
+func withFile(name, content string) wheeltest.Wheel {
+	return variant(func(w *wheeltest.Wheel) { w.Files[name] = content })
+}
+
+func revision(n int) func(*release.Options) { return func(o *release.Options) { o.Revision = n } }
+
+func unverified(o *release.Options) { o.Unverified = true }

@@ -1,0 +1,135 @@
+package install
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/dev/fakes/releasetest"
+	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/wheel/verify"
+)
+
+func TestASystemPythonIsNeverTheDestination(t *testing.T) {
+	system := testenv.LabTool(t, "python3.12")
+	u := newUser(t)
+	here, _ := os.Getwd()
+	mine := filepath.Join(os.Getenv("HOME"), "my venv")
+	u.must(run.Command(system, "-m", "venv", "--without-pip", mine).Run(t.Context()))
+	for _, c := range []struct{ python, venv, active, create, existing string }{
+		{create: filepath.Join(here, ".venv")},
+		{python: system, create: filepath.Join(here, ".venv")},
+		{python: system, venv: "ocr", active: mine, create: filepath.Join(here, "ocr")},
+		{active: mine, existing: mine},
+		{venv: "~/my venv", existing: mine},
+		{python: mine, existing: mine},
+		{python: pyenv.Venv(mine).Python(), existing: mine},
+	} {
+		t.Setenv("VIRTUAL_ENV", c.active)
+		u.Python, u.Venv = c.python, c.venv
+		to, err := chooseDestination(t.Context(), u.Options)
+		if err != nil || string(to.create) != c.create || c.existing != "" && to.python.Prefix != c.existing {
+			t.Errorf("%+v gave %+v, %v", c, to, err)
+		}
+	}
+	broken := testenv.Files(t, t.TempDir(), map[string]string{"pyvenv.cfg": "", "bin/python": "#!/bin/sh\nexec " + system + ` "$@"`})
+	other := testenv.Files(t, t.TempDir(), map[string]string{"python": "#!/bin/sh\necho '{\"abi\": \"cp311\", \"version\": \"3.11.9\"}'"})
+	for want, o := range map[string]Options{
+		"exists and is not a venv":    {Venv: os.Getenv("HOME")},
+		"is broken":                   {Venv: broken},
+		"and -python is 3.11.9":       {Venv: mine, Python: filepath.Join(other, "python")},
+		"apt install python3.11-venv": {Python: filepath.Join(other, "python")},
+		"Give -python an interpreter": {Python: "python9"},
+		"Give one of the two":         {Local: true, Tag: tag},
+	} {
+		_, err := place(t.Context(), o)
+		u.fails(err, want)
+	}
+	u.Python, u.Venv = "", "new"
+	_, err := place(t.Context(), u.Options)
+	u.fails(err, "no release")
+	if entries, _ := os.ReadDir(here); len(entries) > 0 {
+		t.Errorf("it made %v with no wheel to install", entries)
+	}
+}
+
+// One story, since each venv and each run of pip costs seconds.
+func TestPipReplacesAnotherPaddleAndVerifyRuns(t *testing.T) {
+	testenv.LabTool(t, "python3.12")
+	u := newUser(t)
+	offer := func(w wheeltest.Wheel) string {
+		path, err := w.Write(os.Getenv("PIP_FIND_LINKS"))
+		u.must(err)
+		return path
+	}
+	offer(wheeltest.Wheel{Name: "setuptools", Tag: "py3-none-any"})
+	_, first := u.publish(withFile("paddle/first.py", ""))
+	u.Venv = "my ocr é"
+	result, err := Run(t.Context(), u.Options)
+	u.must(err)
+	// The wheel's library cannot be loaded, so this shows that verify looked at it, and that its failure comes back.
+	if result.WheelSHA256 != first.SHA256 || result.State == verify.Succeeded || result.ExitStatus() != 1 {
+		t.Fatalf("got %+v", result)
+	}
+	python := pyenv.Venv(u.Venv).Python()
+	packages := filepath.Join(u.Venv, "lib", "python3.12", "site-packages")
+	has := func(name string) bool { return store.Exists(filepath.Join(packages, name)) }
+	u.must(pyenv.Pip(t.Context(), python, nil, "install",
+		offer(wheeltest.Wheel{Name: "paddlepaddle", Files: map[string]string{"paddle/__init__.py": "cpu", "paddle/cpu_only.py": ""}}),
+		offer(wheeltest.Wheel{Name: "paddleocr", Files: map[string]string{"paddleocr/__init__.py": ""}})))
+
+	local := withFile("paddle/second.py", "")
+	local.Files["paddlepaddle_dcu-3.3.1.dist-info/METADATA"] = "Metadata-Version: 2.1\nName: paddlepaddle_dcu\nVersion: 3.3.1\n" +
+		"Requires-Dist: needed (>=1.0)\nRequires-Dist: unwanted; extra == \"dev\"\n\nRequires-Dist: prose\n"
+	_, err = releasetest.Build(t.Context(), u.maintainer.Settings, "local", local)
+	u.must(err)
+	u.Local, u.Settings.Cache = true, u.maintainer.Settings.Cache
+	u.server.Requests()
+	_, err = place(t.Context(), u.Options)
+	u.fails(err, "No Paddle was changed")
+	if !has("paddle/first.py") || !has("paddle/cpu_only.py") {
+		t.Fatal("a missing requirement cost the user their Paddle")
+	}
+
+	offer(wheeltest.Wheel{Name: "needed", Tag: "py3-none-any"})
+	_, err = place(t.Context(), u.Options)
+	u.must(err)
+	u.saw("Removing paddlepaddle 3.3.1")
+	for name, want := range map[string]bool{
+		"paddle/second.py": true, "paddle/__init__.py": true, "paddleocr": true, "needed-3.3.1.dist-info": true, "setuptools-3.3.1.dist-info": true,
+		"paddle/first.py": false, "paddle/cpu_only.py": false, "paddlepaddle-3.3.1.dist-info": false,
+	} {
+		if has(name) != want {
+			t.Errorf("%s should exist: %v", name, want)
+		}
+	}
+	if requests := u.server.Requests(); len(requests) > 0 {
+		t.Errorf("-local sent %v", requests)
+	}
+
+	other := destination{python: pyenv.Python{Version: "3.11.9", ABI: "cp311"}}
+	path, err := lastBuild(u.Settings.Cache)
+	u.must(err)
+	_, err = other.install(t.Context(), path, u.UI)
+	u.fails(err, "is not for Python 3.11")
+	u.must(os.Truncate(path, 100))
+	_, err = place(t.Context(), u.Options)
+	u.fails(err, "has changed since it was built")
+}
+
+func TestFilesOfNoDistributionAreNeitherMixedNorDeleted(t *testing.T) {
+	python := pyenv.Python{Packages: testenv.Files(t, t.TempDir(), map[string]string{"paddle/base/__pycache__/core.pyc": ""})}
+	if err := removePaddles(t.Context(), python, nil); err != nil {
+		t.Errorf("bytecode is harmless: %v", err)
+	}
+	testenv.Files(t, python.Packages, map[string]string{"paddle/base/mine.py": "mine"})
+	err := removePaddles(t.Context(), python, nil)
+	if err == nil || !strings.Contains(err.Error(), "mine.py belongs to no installed Paddle") || testenv.Read(t, python.Packages, "paddle/base/mine.py") != "mine" {
+		t.Errorf("got %v", err)
+	}
+}

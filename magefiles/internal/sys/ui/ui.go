@@ -1,0 +1,72 @@
+// Package ui prints for people: colour and progress on a terminal, plain lines elsewhere.
+package ui
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/fatih/color"
+	"golang.org/x/term"
+
+	"model-paddle/magefiles/internal/sys/redact"
+)
+
+// Command is how messages spell the way to run a target.
+const Command = "go tool mage"
+
+// Printer writes messages. Tests use &Printer{W: &buffer}.
+type Printer struct {
+	W        io.Writer
+	Terminal bool
+	// Program, when set, is printed in place of Command: users of the dist tarball have no Go.
+	Program string
+}
+
+// New prints to file, in colour if it is a terminal.
+func New(file *os.File) *Printer {
+	return &Printer{W: file, Terminal: term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"}
+}
+
+// Info prints a plain line.
+func (p *Printer) Info(format string, args ...any) { p.line("", format, args) }
+
+// Step announces a phase of the work.
+func (p *Printer) Step(format string, args ...any) {
+	p.line(p.Paint(color.FgCyan, "==> "), format, args)
+}
+
+// OK reports a success.
+func (p *Printer) OK(format string, args ...any) {
+	p.line(p.Paint(color.FgGreen, "ok: "), format, args)
+}
+
+// Warn reports something that does not stop the work.
+func (p *Printer) Warn(format string, args ...any) {
+	p.line(p.Paint(color.FgYellow, "warning: "), format, args)
+}
+
+// Error reports a failure.
+func (p *Printer) Error(format string, args ...any) {
+	p.line(p.Paint(color.FgRed, "error: "), format, args)
+}
+
+// Paint colours text for a terminal, unless NO_COLOR is set.
+func (p *Printer) Paint(attribute color.Attribute, text string) string {
+	if !p.Terminal || os.Getenv("NO_COLOR") != "" {
+		return text
+	}
+	paint := color.New(attribute, color.Bold)
+	paint.EnableColor()
+	return paint.Sprint(text)
+}
+
+func (p *Printer) line(prefix, format string, args []any) {
+	// Messages quote settings, arguments and other programs' output, any of which may hold a token.
+	text := redact.Credentials(fmt.Sprintf(format, args...))
+	if p.Program != "" {
+		text = strings.ReplaceAll(text, Command, p.Program)
+	}
+	fmt.Fprintln(p.W, prefix+text)
+}

@@ -1,0 +1,132 @@
+package verify
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/diagnose"
+	"model-paddle/magefiles/internal/sys/redact"
+)
+
+// Status is what became of one check.
+type Status string
+
+// The statuses. A check is OK with the first three.
+const (
+	StatusPassed   Status = "passed"
+	StatusNearMiss Status = "near_miss" // outside the tolerance, but not grossly
+	StatusAbsent   Status = "absent"    // an optional feature that the wheel lacks
+	StatusWarning  Status = "warning"   // a fault that says nothing against the wheel's numbers
+	StatusFailed   Status = "failed"    // a condition for computing at all
+	StatusWrong    Status = "wrong"
+	StatusCrashed  Status = "crashed" // an exception, or the end of the process
+	StatusTimedOut Status = "timed_out"
+	StatusNotRun   Status = "not_run"
+)
+
+// Check is one thing that was looked at. Op and Shape are set for the cases of the numeric table.
+type Check struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Status Status `json:"status"`
+	Op     string `json:"op,omitempty"`
+	Shape  string `json:"shape,omitempty"`
+	// WorstError and Tolerance are relative to the largest expected value. A tolerance of 0 demands equality.
+	WorstError *float64 `json:"worst_error,omitempty"`
+	Tolerance  *float64 `json:"tolerance,omitempty"`
+	Detail     string   `json:"detail,omitempty"`
+	Cause      string   `json:"cause,omitempty"`
+	Fix        string   `json:"fix,omitempty"`
+
+	// Means is the state that this check calls for, when it is not OK.
+	Means State `json:"means,omitempty"`
+}
+
+func passed(name, detail string) Check {
+	return Check{Name: name, Status: StatusPassed, Detail: detail}
+}
+
+func failed(name string, means State, detail, fix string) Check {
+	return Check{Name: name, Status: StatusFailed, Means: means, Detail: detail, Fix: fix}
+}
+
+func (c Check) warns() bool { return c.Status == StatusWarning }
+
+// diagnosed gives the check the cause and fix of a known failure in what the child printed.
+func (c Check) diagnosed(output string) Check {
+	findings := diagnose.Text(output).Findings
+	if len(findings) > 0 && findings[0].Kind != diagnose.Unknown {
+		found := findings[0]
+		c.Cause, c.Fix = found.Cause, cmp.Or(c.Fix, found.Fix)
+		if !strings.Contains(c.Detail, found.Line) && !strings.Contains(found.Line, c.Detail) {
+			c.Detail = found.Line + "; " + c.Detail
+		}
+	}
+	return c
+}
+
+// scrub makes the text that came from children fit to print and to publish.
+func (r *Result) scrub(scratch string) {
+	texts := []*string{&r.PaddleVersion, &r.PythonVersion, &r.GPUName}
+	for i := range r.Checks {
+		texts = append(texts, &r.Checks[i].Detail, &r.Checks[i].Cause, &r.Checks[i].Fix)
+	}
+	for _, text := range texts {
+		if *text != "" {
+			*text = oneLine(strings.ReplaceAll(*text, scratch, "[scratch]"))
+		}
+	}
+}
+
+// oneLine is text without personal details or control characters, and short enough to read.
+func oneLine(text string) string {
+	const longest = 700
+	line := []rune(strings.Join(strings.Fields(redact.Text(text)), " "))
+	if len(line) > longest {
+		// Paddle puts its summary after a long C++ traceback.
+		return string(line[:longest/2]) + " ... " + string(line[len(line)-longest/2:])
+	}
+	return string(line)
+}
+
+// conclude derives the verdict from the checks.
+func (r *Result) conclude() {
+	r.NearMisses, r.Absent = nil, nil
+	var called []State
+	for i := range r.Checks {
+		c := &r.Checks[i]
+		c.OK = c.Status == StatusPassed || c.Status == StatusNearMiss || c.Status == StatusAbsent
+		switch {
+		case c.Status == StatusNearMiss:
+			r.NearMisses = append(r.NearMisses, c.Op)
+		case c.Status == StatusAbsent:
+			r.Absent = append(r.Absent, c.Op)
+		case c.OK || c.warns() || c.Means != "":
+		case c.Status == StatusWrong:
+			c.Means = WrongResults
+		case c.Status == StatusTimedOut:
+			c.Means = TimedOut
+		case c.Status != StatusNotRun:
+			c.Means = Crashed
+		}
+		called = append(called, c.Means)
+	}
+	for _, operators := range []*[]string{&r.NearMisses, &r.Absent, &r.AtRisk} {
+		slices.Sort(*operators)
+		*operators = append([]string{}, slices.Compact(*operators)...) // never null
+	}
+
+	// The first of these explains the others: wrong numbers matter little if it is the wrong wheel.
+	for _, state := range []State{NotROCm, WrongGPUTarget, WrongResults, ImportFailed, NoDevice, Crashed, TimedOut} {
+		if slices.Contains(called, state) {
+			r.State = state
+			return
+		}
+	}
+	// Success has to be earned: the absence of failures is not enough.
+	r.State = Crashed
+	if r.Device == gpu && slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Name == kernelCheck && c.OK }) {
+		r.State = Succeeded
+	}
+}

@@ -1,0 +1,167 @@
+package verify
+
+import (
+	"archive/zip"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// kfdVersions are the gfx_target_version values of the synthetic hosts.
+var kfdVersions = map[string]int{"gfx1036": 100306, "gfx1100": 110000, "gfx1151": 110501}
+
+// onHost gives settings for a synthetic host with these GPUs and an empty ROCm 7.2.
+func onHost(t *testing.T, gpus ...string) config.Settings {
+	t.Helper()
+	files := map[string]string{"proc/sys/kernel/osrelease": "6.18.4\n"}
+	for i, target := range gpus {
+		node := fmt.Sprintf("sys/class/kfd/kfd/topology/nodes/%d/", i+1)
+		files[node+"gpu_id"] = "1234\n"
+		files[node+"properties"] = fmt.Sprintf("simd_count 80\nsimd_per_cu 2\nvendor_id 4098\ngfx_target_version %d\nlocation_id %d\n",
+			kfdVersions[target], (i+1)<<8)
+	}
+	return config.Settings{
+		Cache: filepath.Join(t.TempDir(), "a caché"), Python: testenv.LabTool(t, "python3.12"),
+		SysRoot:  testenv.Files(t, t.TempDir(), files),
+		ROCmPath: testenv.Files(t, t.TempDir(), map[string]string{".info/version": "7.2.0\n"}),
+	}
+}
+
+// newVenv has no pip, which would take seconds to add. It returns the venv and its site-packages.
+func newVenv(t *testing.T) (string, string) {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "my venv")
+	must(t, run.Command(testenv.LabTool(t, "python3.12"), "-m", "venv", "--without-pip", dir).Run(t.Context()))
+	return dir, sitePackages(dir)
+}
+
+func sitePackages(venv string) string {
+	return filepath.Join(venv, "lib", "python3.12", "site-packages")
+}
+
+// tiny is a wheel of testdata/tiny_paddle.py with one fault, or none, and perhaps a kernel library.
+func tiny(t *testing.T, fault string, library ...wheeltest.Library) wheeltest.Wheel {
+	t.Helper()
+	files := map[string]string{"paddle/__init__.py": fmt.Sprintf("FAULT = %q\n", fault) + testenv.Read(t, "testdata", "tiny_paddle.py")}
+	for _, each := range library {
+		files["paddle/libs/libphi_gpu.so"] = each.String()
+	}
+	return wheeltest.Wheel{Files: files}
+}
+
+// venvWith unpacks wheels into a new venv, as pip would.
+func venvWith(t *testing.T, wheels ...wheeltest.Wheel) string {
+	t.Helper()
+	venv, packages := newVenv(t)
+	for _, each := range wheels {
+		archive, err := zip.OpenReader(wheeltest.Pack(t, each))
+		must(t, err)
+		must(t, os.RemoveAll(filepath.Join(packages, "paddle")))
+		must(t, os.CopyFS(packages, archive))
+		must(t, archive.Close())
+	}
+	return venv
+}
+
+// pretendGPU is a venv in which the real CPU Paddle passes for a ROCm build, with the named faults.
+func pretendGPU(t *testing.T, faults ...string) string {
+	t.Helper()
+	venv, packages := newVenv(t)
+	testenv.Files(t, packages, map[string]string{
+		"pretend_gpu.py": testenv.Read(t, "testdata", "pretend_gpu.py"),
+		"pretend.pth": string(siteFile([]string{sitePackages(testenv.Fixture(t, "paddle-venv"))})) +
+			fmt.Sprintf("import pretend_gpu; pretend_gpu.install(*%q.split())\n", strings.Join(faults, " ")),
+	})
+	return venv
+}
+
+// verdict runs verify, and checks what must hold of every document.
+func verdict(t *testing.T, options Options, want State, exit int) Result {
+	t.Helper()
+	result, err := Run(t.Context(), options)
+	must(t, err)
+	if result.State != want || result.ExitStatus() != exit {
+		log := testenv.Read(t, result.Log)
+		t.Fatalf("got %s, status %d; want %s, status %d\n%s\n%s", result.State, result.ExitStatus(), want, exit,
+			printed(result), log[max(0, len(log)-3000):])
+	}
+	var stored Result
+	must(t, store.ReadJSON(result.Path, &stored))
+	if stored.SchemaVersion != 1 || store.Fingerprint(stored) != store.Fingerprint(result) {
+		t.Errorf("the stored document differs from the result: %+v", stored)
+	}
+	if store.Exists(filepath.Join(Dir(options.Settings.Cache), "scratch")) {
+		t.Error("the throwaway folder is still there")
+	}
+	return result
+}
+
+func printed(result Result) string {
+	var text strings.Builder
+	result.Print(&ui.Printer{W: &text})
+	return text.String()
+}
+
+func wantText(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+// wantStatus compares the operators, or other checks, that have a status.
+func wantStatus(t *testing.T, result Result, status Status, want ...string) {
+	t.Helper()
+	var got []string
+	for _, c := range result.Checks {
+		if c.Status == status {
+			got = append(got, cmp.Or(c.Op, c.Name))
+		}
+	}
+	if got = slices.Compact(slices.Sorted(slices.Values(got))); !slices.Equal(got, want) {
+		t.Errorf("%s: got %q, want %q\n%s", status, got, want, printed(result))
+	}
+}
+
+// childEnv is the environment in which tiny_paddle.py was imported, or "" if it never was.
+func childEnv(venv string) string {
+	data, _ := os.ReadFile(filepath.Join(venv, "imported"))
+	return string(data)
+}
+
+func fixturePython(t *testing.T, name string) string {
+	t.Helper()
+	return pyenv.Venv(testenv.Fixture(t, name)).Python()
+}
+
+// bareSession is for running one stage alone.
+func bareSession(t *testing.T, python string) *session {
+	t.Helper()
+	space, err := openWorkspace(t.Context(), t.TempDir(), nil)
+	must(t, err)
+	t.Cleanup(space.close)
+	return &session{Options: Options{Timeout: time.Minute, UI: &ui.Printer{W: io.Discard}}, workspace: space, python: python}
+}

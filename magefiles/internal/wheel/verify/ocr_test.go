@@ -1,0 +1,120 @@
+package verify
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/run"
+)
+
+// trapNetwork sends whatever a child would fetch to a local server that has nothing, and counts the requests.
+func trapNetwork(t *testing.T) *atomic.Int32 {
+	t.Helper()
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		http.NotFound(w, r)
+	}))
+	t.Cleanup(server.Close)
+	for _, key := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "HF_ENDPOINT"} {
+		t.Setenv(key, server.URL)
+	}
+	t.Setenv("NO_PROXY", "")
+	t.Setenv("no_proxy", "")
+	t.Setenv("HF_HOME", t.TempDir())
+	t.Setenv("PIP_NO_INDEX", "1")
+	return &requests
+}
+
+func TestRandomWeightsMisreadOnRealPaddleOCR(t *testing.T) {
+	python, models, requests := fixturePython(t, "ocr-venv"), t.TempDir(), trapNetwork(t)
+	export := run.Command(python, filepath.Join("testdata", "export_models.py"), models)
+	export.Env = run.Environ().With("PADDLE_PDX_CACHE_HOME", t.TempDir())
+	must(t, export.Run(t.Context()))
+
+	options := Options{Settings: onHost(t), Python: python, DetModel: filepath.Join(models, "det"), RecModel: filepath.Join(models, "rec")}
+	result := verdict(t, options, NotROCm, 1)
+	wantStatus(t, result, StatusWarning, "OCR on cpu")
+	wantText(t, printed(result), `misread: drew ["Paddle reads this page" `, `and read ["`)
+	if requests.Load() != 0 {
+		t.Errorf("%d requests left a run with local models", requests.Load())
+	}
+}
+
+// fakeOCR reads the page right on the CPU, and loses a line on the GPU.
+const fakeOCR = `
+class PaddleOCR:
+    def __init__(self, device, **models):
+        self.device = device
+
+    def predict(self, page):
+        from probe.ocr import LINES
+        inked = (page.min((1, 2)) < 128).tolist()
+        assert sum(b and not a for a, b in zip(inked, inked[1:])) == len(LINES) and page[:, -20:].min() == 255
+        return [{"rec_texts": LINES if self.device == "cpu" else LINES[1:]}]
+`
+
+func TestGPUMisreadIsWrongAndTheUsersVenvStaysClean(t *testing.T) {
+	python := pretendGPU(t)
+	trapNetwork(t)
+	index := t.TempDir()
+	for _, built := range []wheeltest.Wheel{
+		{Name: "paddleocr", Version: paddleOCRVersion, Files: map[string]string{"paddleocr.py": fakeOCR}},
+		{Name: "paddlex", Version: paddleXVersion, Files: map[string]string{"yaml.py": `safe_load = lambda text: {"Global": {"model_name": ""}}`}},
+	} {
+		_, err := built.Write(index)
+		must(t, err)
+	}
+	t.Setenv("PIP_FIND_LINKS", index)
+	model := testenv.Files(t, t.TempDir(), map[string]string{"inference.yml": ""})
+
+	result := verdict(t, Options{Settings: onHost(t, "gfx1151"), Python: python, DetModel: model, RecModel: model}, WrongResults, 1)
+	wantStatus(t, result, StatusWrong, "OCR on gpu:0")
+	wantText(t, printed(result), "OCR on cpu read all 4 lines.", "the CPU reads the page right")
+	entries, err := os.ReadDir(sitePackages(python))
+	must(t, err)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "paddle") {
+			t.Errorf("%s was installed in the user's venv", entry.Name())
+		}
+	}
+}
+
+func TestFailedDownloadNamesTheFlags(t *testing.T) {
+	s := bareSession(t, fixturePython(t, "ocr-venv"))
+	requests := trapNetwork(t)
+	s.probe(t.Context(), request{Stage: "models", DetModel: "given", Downloads: t.TempDir()}, nil)
+	s.result.conclude()
+	wantText(t, printed(s.result), "download PP-OCRv5_mobile_rec: ", "-recModel=DIR", string(ImportFailed))
+	if requests.Load() == 0 {
+		t.Error("HF_ENDPOINT was not asked")
+	}
+}
+
+func TestWhoIsBlamedForAMisread(t *testing.T) {
+	t.Parallel()
+	read := func(lines ...string) *reading { return &reading{Drawn: []string{"a b", "c"}, Read: lines} }
+	for name, c := range map[string]struct {
+		gpu, cpu *reading
+		want     Status
+	}{
+		"both right":          {read("a b", "c"), read("a b", "c"), StatusPassed},
+		"a space lost":        {read("ab", "c"), read("a b", "c"), StatusPassed},
+		"lines run together":  {read("a b c"), read("a b", "c"), StatusWrong},
+		"nothing read":        {read(), read("a b", "c"), StatusWrong},
+		"the same misread":    {read("x"), read("x"), StatusWarning},
+		"different misreads":  {read("x"), read("y"), StatusWrong},
+		"the CPU did not run": {read("x"), nil, StatusWrong},
+	} {
+		if got := c.gpu.judge(gpu, c.cpu).Status; got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+// Print writes what went wrong, one entry per operator, and then the verdict.
+func (r Result) Print(out *ui.Printer) {
+	r.printFaults(out)
+	if count := r.count(func(c Check) bool { return c.Op != "" && c.Status == StatusPassed }); count > 0 && r.ranTable() {
+		out.Info("%d of %d numeric checks passed on %s.", count, r.count(func(c Check) bool { return c.Op != "" }), r.Device)
+	}
+	for _, c := range r.Checks {
+		if c.OK && strings.HasPrefix(c.Name, ocrCheck) {
+			out.Info("%s %s.", c.Name, c.Detail)
+		}
+	}
+	r.printAbsent(out)
+	for _, key := range slices.Sorted(maps.Keys(r.Overrides)) {
+		out.Warn("%s=%s disguises the GPU, so this verdict cannot back a release. Unset it and run `%s verify`.",
+			key, r.Overrides[key], ui.Command)
+	}
+	if len(r.AtRisk) > 0 {
+		out.Warn("The build left out edit groups, so these operators may be wrong at other shapes: %s.", strings.Join(r.AtRisk, ", "))
+	}
+	if len(r.NearMisses) > 0 {
+		out.Warn("Just outside their tolerance: %s.", strings.Join(r.NearMisses, ", "))
+	}
+	if r.Path != "" {
+		out.Info("Verdict: %s\nLog: %s", r.Path, r.Log)
+	}
+	[]func(string, ...any){out.OK, out.Error, out.Warn}[r.ExitStatus()]("%s: %s", r.State, r.meaning())
+}
+
+func (r Result) printFaults(out *ui.Printer) {
+	kind := func(c Check) string { return cmp.Or(c.Op, c.Name) + string(c.Status) }
+	said := map[string]bool{}
+	for _, c := range r.Checks {
+		if c.Status == StatusPassed || c.Status == StatusAbsent || c.Status == StatusNotRun || said[kind(c)] {
+			continue
+		}
+		said[kind(c)] = true
+		line := c.Name + ": " + c.Detail
+		if more := r.count(func(other Check) bool { return kind(other) == kind(c) }) - 1; more > 0 {
+			line += fmt.Sprintf(" (and at %d more shapes)", more)
+		}
+		if c.Means == "" || c.Means == NoDevice {
+			out.Warn("%s", line)
+		} else {
+			out.Error("%s", line)
+		}
+		if c.Cause != "" {
+			out.Info("  likely cause: %s", c.Cause)
+		}
+		if c.Fix != "" {
+			out.Info("  fix: %s", c.Fix)
+		}
+	}
+}
+
+// printAbsent gives each way round once, after the operators that it is for.
+func (r Result) printAbsent(out *ui.Printer) {
+	fixes := map[string]string{}
+	for _, c := range r.Checks {
+		if c.Status == StatusAbsent {
+			fixes[c.Op] = c.Fix
+		}
+	}
+	operators := map[string][]string{}
+	for _, op := range r.Absent {
+		// The table's absent checks carry no fix, and are all BF16 kernels.
+		fix := cmp.Or(fixes[op], "For BF16, build with PATCHES_ENABLE=bf16.")
+		operators[fix] = append(operators[fix], op)
+	}
+	for _, fix := range slices.Sorted(maps.Keys(operators)) {
+		out.Info("Absent from this wheel: %s. %s", strings.Join(operators[fix], ", "), fix)
+	}
+}
+
+func (r Result) meaning() string {
+	where := cmp.Or(r.GPUTarget, "the GPU")
+	switch r.State {
+	case Succeeded:
+		if !r.FullTable {
+			return "one kernel ran right on " + where + ". The numeric table was not run."
+		}
+		return "Paddle computes on " + where + ", and agrees with NumPy."
+	case WrongResults:
+		return "do not use this wheel. Run `" + ui.Command + " report` and file it."
+	case NoDevice:
+		return "the wheel loads, but no GPU is here to check its numbers."
+	case WrongGPUTarget:
+		return "the wheel has no code for this GPU."
+	case NotROCm:
+		return "this Paddle cannot use an AMD GPU."
+	case ImportFailed:
+		return "something could not be installed or loaded."
+	}
+	return "the checks did not all finish. If no fix above helps, run `" + ui.Command + " report` and file it."
+}
+
+func (r Result) ranTable() bool {
+	return r.count(func(c Check) bool { return c.Op != "" && c.Name != kernelCheck }) > 0
+}
+
+func (r Result) count(match func(Check) bool) (n int) {
+	for _, c := range r.Checks {
+		if match(c) {
+			n++
+		}
+	}
+	return n
+}

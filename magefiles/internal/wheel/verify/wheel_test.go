@@ -1,0 +1,111 @@
+package verify
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/wheel/wheelhouse"
+)
+
+// lastBuilt makes a wheel the last one in the settings' wheelhouse.
+func lastBuilt(t *testing.T, settings config.Settings, built wheeltest.Wheel) wheelhouse.Entry {
+	t.Helper()
+	entry := wheelhouse.Entry{Dir: filepath.Join(wheelhouse.Dir(settings.Cache), "key")}
+	must(t, os.MkdirAll(entry.Dir, 0o755))
+	path, err := built.Write(entry.Dir)
+	must(t, err)
+	entry.File = filepath.Base(path)
+	entry.SHA256, err = store.SHA256(path)
+	must(t, err)
+	must(t, entry.Save())
+	must(t, entry.MarkLast())
+	return entry
+}
+
+func TestLastWheelGetsItsVerdict(t *testing.T) {
+	t.Parallel()
+	settings := onHost(t)
+	entry := lastBuilt(t, settings, tiny(t, "no device"))
+	if result := verdict(t, Options{Settings: settings}, NoDevice, 2); result.Path != entry.Verdict() || result.WheelSHA256 != entry.SHA256 {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestFailedPipInstallIsAVerdict(t *testing.T) {
+	t.Setenv("PIP_NO_INDEX", "1")
+	settings, built := onHost(t), tiny(t, "")
+	built.Files["paddlepaddle_dcu-3.3.1.dist-info/METADATA"] = "Metadata-Version: 2.1\nName: paddlepaddle_dcu\nVersion: 3.3.1\nRequires-Dist: absent-package\n"
+	entry := lastBuilt(t, settings, built)
+	result := verdict(t, Options{Settings: settings}, ImportFailed, 1)
+	wantStatus(t, result, StatusFailed, "pip install")
+	wantText(t, testenv.Read(t, entry.Verdict()), "absent-package", entry.SHA256)
+}
+
+func TestUnfitWheelIsNeverInstalled(t *testing.T) {
+	t.Parallel()
+	settings := onHost(t)
+	entry := lastBuilt(t, settings, wheeltest.Wheel{Tag: "cp311-cp311-linux_x86_64"})
+	result := verdict(t, Options{Settings: settings}, ImportFailed, 1)
+	wantStatus(t, result, StatusFailed, "Python version")
+	wantText(t, printed(result), "PYTHON_BIN=python3.11 go tool mage verify")
+
+	must(t, os.Truncate(entry.Wheel(), 100))
+	wantStatus(t, verdict(t, Options{Settings: settings}, ImportFailed, 1), StatusFailed, "audit")
+}
+
+func TestInstalledDigestAndWhichVerdictItMayReplace(t *testing.T) {
+	t.Parallel()
+	settings := onHost(t, "gfx1151")
+	entry := lastBuilt(t, settings, tiny(t, ""))
+	venv, packages := newVenv(t)
+	must(t, pyenv.Pip(t.Context(), settings.Python, nil, "--python", venv, "install", "--no-index", entry.Wheel()))
+	options := Options{Settings: settings, Python: venv, Quick: true}
+
+	if result := verdict(t, options, Succeeded, 0); result.WheelSHA256 != entry.SHA256 || store.Exists(entry.Verdict()) {
+		t.Errorf("want pip's digest, and the wheelhouse untouched: %+v", result)
+	}
+	options.Output = entry.Verdict()
+	if result := verdict(t, options, Succeeded, 0); result.Path != entry.Verdict() {
+		t.Errorf("the entry's own wheel may give it a first verdict, but it went to %s", result.Path)
+	}
+
+	must(t, store.WriteJSON(entry.Verdict(), Result{WheelSHA256: entry.SHA256, FullTable: true}))
+	if result := verdict(t, options, Succeeded, 0); result.Path == entry.Verdict() {
+		t.Error("a quick run replaced a full verdict")
+	}
+
+	must(t, os.Remove(entry.Verdict()))
+	testenv.Files(t, packages, map[string]string{"paddle/__init__.py": testenv.Read(t, packages, "paddle/__init__.py") + "# edited\n"})
+	if result := verdict(t, options, Succeeded, 2); result.WheelSHA256 != "" || store.Exists(entry.Verdict()) {
+		t.Errorf("edited files passed for the wheel: %+v", result)
+	}
+}
+
+func TestProves(t *testing.T) {
+	t.Parallel()
+	good := Result{State: Succeeded, WheelSHA256: "abc", FullTable: true, GPUTarget: "gfx1151", NearMisses: []string{"softmax"}}
+	must(t, good.Proves("abc"))
+	for says, spoil := range map[string]func(*Result){
+		"SHA-256":       func(r *Result) { r.WheelSHA256 = "abd" },
+		"wrong_results": func(r *Result) { r.State = WrongResults },
+		"one-kernel":    func(r *Result) { r.FullTable = false },
+		"HSA_OVERRIDE":  func(r *Result) { r.Overrides = map[string]string{"HSA_OVERRIDE_GFX_VERSION": "11.0.0"} },
+		"which GPU":     func(r *Result) { r.GPUTarget = "" },
+	} {
+		spoilt := good
+		spoil(&spoilt)
+		if err := spoilt.Proves("abc"); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("want %q, got %v", says, err)
+		}
+	}
+	if good.WheelSHA256 = ""; good.Proves("") == nil {
+		t.Error("an unknown digest proves something")
+	}
+}

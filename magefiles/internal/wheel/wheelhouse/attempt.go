@@ -1,0 +1,43 @@
+package wheelhouse
+
+import (
+	"path/filepath"
+	"time"
+
+	"model-paddle/magefiles/internal/sys/store"
+)
+
+// Attempt is the latest run of the pipeline, whether or not it left a wheel. `report` tells it.
+type Attempt struct {
+	SchemaVersion int       `json:"schema_version"`
+	StartedAt     time.Time `json:"started_at"`
+	Phases        []Phase   `json:"phases"`
+	Folder        string    `json:"folder"` // the wheelhouse folder that it builds for
+	// FailedStep, Error and Log are empty after a success.
+	FailedStep string `json:"failed_step,omitempty"`
+	Error      string `json:"error,omitempty"`
+	Log        string `json:"log,omitempty"`
+	// LogFrom is the offset in Log at which the failed command's output starts.
+	LogFrom int64 `json:"log_from,omitempty"`
+}
+
+// Phase is the time that one part of a build took.
+type Phase struct {
+	Name    string  `json:"name"`
+	Seconds float64 `json:"seconds"`
+}
+
+func attemptPath(cache string) string { return filepath.Join(cache, "attempt.json") }
+
+// Save records the attempt in a cache folder.
+func (a Attempt) Save(cache string) error {
+	a.SchemaVersion = store.SchemaVersion
+	return store.WriteJSON(attemptPath(cache), a)
+}
+
+// LastAttempt reads it back. Before any run, the error is fs.ErrNotExist.
+func LastAttempt(cache string) (Attempt, error) {
+	var attempt Attempt
+	err := store.ReadJSON(attemptPath(cache), &attempt)
+	return attempt, err
+}
