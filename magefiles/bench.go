@@ -19,7 +19,7 @@ func Bench(
 	rounds *int, // repeat the cold builds this often, and report the median; 1 unless given
 ) {
 	target(given(json), func(ctx context.Context, s session) error {
-		if err := pipeline.CheckCachePath(s.Cache); err != nil {
+		if err := build.CheckCachePath(s.Cache); err != nil {
 			return err
 		}
 		if moved, err := s.inLab(ctx); moved {

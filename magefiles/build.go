@@ -12,14 +12,14 @@ import (
 // Prepare fetches Paddle and its submodules, applies the recipe and installs the build tools.
 func Prepare() {
 	target(false, func(ctx context.Context, s session) error {
-		return s.advance(ctx, pipeline.Options{Goal: pipeline.Prepare}, "Prepared. Next: go tool mage build")
+		return s.advance(ctx, build.Options{Goal: build.Prepare}, "Prepared. Next: go tool mage build")
 	})
 }
 
 // Configure runs CMake, after whichever earlier steps are missing.
 func Configure() {
 	target(false, func(ctx context.Context, s session) error {
-		return s.advance(ctx, pipeline.Options{Goal: pipeline.Configure}, "Configured. Next: go tool mage build")
+		return s.advance(ctx, build.Options{Goal: build.Configure}, "Configured. Next: go tool mage build")
 	})
 }
 
@@ -29,26 +29,26 @@ func Build(
 	early *bool, // stop after the third parties and the patched files
 ) {
 	target(false, func(ctx context.Context, s session) error {
-		options := pipeline.Options{Goal: pipeline.Wheel, KeepGoing: given(keepGoing)}
+		options := build.Options{Goal: build.Wheel, KeepGoing: given(keepGoing)}
 		if given(early) {
-			options.Goal = pipeline.Early
+			options.Goal = build.Early
 			return s.advance(ctx, options, "The third parties and the patched files build. Next: go tool mage build")
 		}
 		return s.advance(ctx, options, "Built, but not yet run. Next: go tool mage verify")
 	})
 }
 
-func (s session) advance(ctx context.Context, options pipeline.Options, done string) error {
+func (s session) advance(ctx context.Context, options build.Options, done string) error {
 	options.Settings, options.UI, options.Needs = s.Settings, s.ui, detect.Paddle()
-	if options.Goal < pipeline.Wheel {
-		options.Needs = pipeline.SmallNeeds()
+	if options.Goal < build.Wheel {
+		options.Needs = build.SmallNeeds()
 	}
-	outcome, err := pipeline.Run(ctx, options)
+	outcome, err := build.Run(ctx, options)
 	if err != nil {
 		return err
 	}
 	s.ui.OK("%s", done)
-	if options.Goal == pipeline.Wheel {
+	if options.Goal == build.Wheel {
 		s.tellInstall(outcome)
 	}
 	if outcome.Warned {
@@ -58,7 +58,7 @@ func (s session) advance(ctx context.Context, options pipeline.Options, done str
 }
 
 // tellInstall forces the install, since pip takes a rebuilt wheel for the one that it already has.
-func (s session) tellInstall(outcome pipeline.Outcome) {
+func (s session) tellInstall(outcome build.Outcome) {
 	s.ui.Info("To install it, in a Python %s venv:\n  python -m pip install --force-reinstall %s",
 		outcome.Wheel.Identity.Python, shellescape.Quote(outcome.Wheel.Wheel()))
 }

@@ -22,11 +22,11 @@ func CheckPatches(tree string,
 	renew *bool, // record the tag's hashes in patches/
 ) {
 	target(given(json), func(ctx context.Context, s session) error {
-		recipe, err := patch.Load(filepath.Join(s.Root, "patches"))
+		loaded, err := recipe.Load(filepath.Join(s.Root, "patches"))
 		if err != nil {
 			return err
 		}
-		facts := patch.Facts{ROCm: s.ROCmVersion, Targets: s.Targets, Enable: s.PatchesEnable, Skip: s.PatchesSkip}
+		facts := recipe.Facts{ROCm: s.ROCmVersion, Targets: s.Targets, Enable: s.PatchesEnable, Skip: s.PatchesSkip}
 		// A tree can be checked on a machine that has no ROCm.
 		if install, err := rocm.Find(ctx, s.ROCmPath, s.ROCmVersion); err == nil {
 			facts.ROCm = install.Version
@@ -34,15 +34,15 @@ func CheckPatches(tree string,
 			s.ui.Warn("%v", err)
 		}
 		if info, err := os.Stat(tree); (err != nil || !info.IsDir()) && refName.MatchString(tree) {
-			return s.checkRef(ctx, recipe, tree, facts, given(renew))
+			return s.checkRef(ctx, loaded, tree, facts, given(renew))
 		}
 		if given(renew) {
 			return errRenewNeedsTag
 		}
-		if facts.Paddle, err = patch.TreeVersion(tree); err != nil {
+		if facts.Paddle, err = recipe.TreeVersion(tree); err != nil {
 			return err
 		}
-		report, err := recipe.Check(ctx, tree, facts)
+		report, err := loaded.Check(ctx, tree, facts)
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ var refName = regexp.MustCompile(`^\w[\w./+-]*$`)
 var errRenewNeedsTag = errors.New("-renew takes a tag, since a folder or a branch may hold other text than a release. " +
 	"Run `go tool mage checkPatches TAG -renew`; PADDLE_REPO may name a local clone")
 
-func (s session) checkRef(ctx context.Context, recipe *patch.Recipe, ref string, facts patch.Facts, renew bool) error {
+func (s session) checkRef(ctx context.Context, loaded *recipe.Recipe, ref string, facts recipe.Facts, renew bool) error {
 	s.ui.Step("There is no folder %s, so fetching it from %s", ref, s.Values["PADDLE_REPO"])
 	mirrors := source.Mirrors{Dir: filepath.Join(s.Cache, cache.Sources), UI: s.ui, Pause: 2 * time.Second}
 	paddle, err := mirrors.Lookup(ctx, s.Settings, ref)
@@ -67,8 +67,8 @@ func (s session) checkRef(ctx context.Context, recipe *patch.Recipe, ref string,
 		return errRenewNeedsTag
 	}
 	facts.Paddle = paddle.Version
-	commit := patch.Commit{ID: paddle.Commit, Objects: paddle.Objects}
-	report, err := recipe.CheckCommit(ctx, commit, facts)
+	commit := recipe.Commit{ID: paddle.Commit, Objects: paddle.Objects}
+	report, err := loaded.CheckCommit(ctx, commit, facts)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (s session) checkRef(ctx context.Context, recipe *patch.Recipe, ref string,
 	if report.Err() != nil {
 		return errors.New("no hash was renewed. Mend the required groups, then run this again")
 	}
-	written, err := recipe.Renew(ctx, commit, ref, paddle.Date, facts)
+	written, err := loaded.Renew(ctx, commit, ref, paddle.Date, facts)
 	switch {
 	case err != nil:
 		return err
@@ -92,7 +92,7 @@ func (s session) checkRef(ctx context.Context, recipe *patch.Recipe, ref string,
 }
 
 // tellCheck prints a report, and gives the exit status for it.
-func (s session) tellCheck(report patch.Report, tree string, facts patch.Facts) error {
+func (s session) tellCheck(report recipe.Report, tree string, facts recipe.Facts) error {
 	s.ui.Step("The recipe on %s, for ROCm %s", tree, facts.ROCm)
 	report.Print(s.ui)
 	for _, warning := range report.Warnings {

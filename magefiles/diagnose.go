@@ -15,8 +15,8 @@ func Diagnose(log string,
 	target(given(json), func(ctx context.Context, s session) error {
 		groups := map[string][]string{}
 		// A recipe that does not load may be the very failure, so the diagnosis goes on without it.
-		if recipe, err := patch.Load(filepath.Join(s.Root, "patches")); err == nil {
-			for _, group := range recipe.Groups {
+		if loaded, err := recipe.Load(filepath.Join(s.Root, "patches")); err == nil {
+			for _, group := range loaded.Groups {
 				for _, path := range group.Paths() {
 					groups[path] = append(groups[path], group.Name)
 				}

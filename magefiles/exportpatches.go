@@ -11,12 +11,12 @@ import (
 // ExportPatches writes the prepared tree's commits to patches/exported, as `git am` patches.
 func ExportPatches() {
 	target(false, func(ctx context.Context, s session) error {
-		tree, base, err := pipeline.Prepared(ctx, s.Settings)
+		tree, base, err := build.Prepared(ctx, s.Settings)
 		if err != nil {
 			return err
 		}
 		out := filepath.Join(s.Root, "patches", "exported")
-		if err := patch.Export(ctx, tree, base, out); err != nil {
+		if err := recipe.Export(ctx, tree, base, out); err != nil {
 			return err
 		}
 		s.ui.OK("Wrote the patches for Paddle %s to %s", s.PaddleTag, out)

@@ -15,7 +15,7 @@ import (
 // Rebuild goes all the way: checks this host, builds the wheel and checks its numbers.
 func Rebuild() {
 	target(false, func(ctx context.Context, s session) error {
-		return s.rebuild(ctx, pipeline.Options{Needs: detect.Paddle()})
+		return s.rebuild(ctx, build.Options{Needs: detect.Paddle()})
 	})
 }
 
@@ -23,7 +23,7 @@ func Rebuild() {
 // On a host with no ROCm it first sets up a Debian root that has one.
 func Rehearse() {
 	target(false, func(ctx context.Context, s session) error {
-		if err := pipeline.CheckCachePath(s.Cache); err != nil {
+		if err := build.CheckCachePath(s.Cache); err != nil {
 			return err
 		}
 		if moved, err := s.inLab(ctx); moved {
@@ -36,7 +36,7 @@ func Rehearse() {
 				return err
 			}
 		}
-		python, err := pipeline.Python(ctx, s.Settings)
+		python, err := build.Python(ctx, s.Settings)
 		if err != nil {
 			return err
 		}
@@ -50,13 +50,13 @@ func Rehearse() {
 			}
 		}
 		s.Settings = s.WithSource(repo.URL, repo.Tag, repo.Commit)
-		return s.rebuild(ctx, pipeline.Options{Needs: pipeline.SmallNeeds(), Rehearsal: true})
+		return s.rebuild(ctx, build.Options{Needs: build.SmallNeeds(), Rehearsal: true})
 	})
 }
 
-func (s session) rebuild(ctx context.Context, options pipeline.Options) error {
-	options.Settings, options.UI, options.Goal, options.ShowHost = s.Settings, s.ui, pipeline.Wheel, true
-	outcome, err := pipeline.Run(ctx, options)
+func (s session) rebuild(ctx context.Context, options build.Options) error {
+	options.Settings, options.UI, options.Goal, options.ShowHost = s.Settings, s.ui, build.Wheel, true
+	outcome, err := build.Run(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -23,19 +23,19 @@ func Test(
 		if err := s.needCheckout(); err != nil {
 			return err
 		}
-		suite := checks.Suite{
+		tests := suite.Suite{
 			Root: s.Root, Fixtures: filepath.Join(s.Cache, cache.Fixtures), UI: s.ui,
 			Packages: cmp.Or(given(packages), "./..."), Race: given(race),
 		}
 		switch {
 		case given(lint) && given(quick):
-			return errors.Join(suite.Lint(ctx), suite.Quick(ctx))
+			return errors.Join(tests.Lint(ctx), tests.Quick(ctx))
 		case given(lint):
-			return suite.Lint(ctx)
+			return tests.Lint(ctx)
 		case given(quick):
-			return suite.Quick(ctx)
+			return tests.Quick(ctx)
 		}
-		needs, err := suite.Needs(ctx)
+		needs, err := tests.Needs(ctx)
 		if err != nil {
 			return err
 		}
@@ -44,11 +44,11 @@ func Test(
 				return err
 			}
 		}
-		suite.Python = s.Python
+		tests.Python = s.Python
 		if packages != nil {
-			return suite.Test(ctx, needs)
+			return tests.Test(ctx, needs)
 		}
-		return errors.Join(suite.Lint(ctx), suite.Test(ctx, needs))
+		return errors.Join(tests.Lint(ctx), tests.Test(ctx, needs))
 	})
 }
 

@@ -1,4 +1,4 @@
-package pipeline
+package build
 
 import (
 	"context"
@@ -19,7 +19,7 @@ func (j *job) compile(ctx context.Context) error {
 	j.UI.Step("Building with -j%d (log: %s)", p.Jobs, j.tree.Log("build"))
 	// With -keepGoing, one Ninja run meets every failure that it can reach, and each only once.
 	inPhases := !j.KeepGoing || j.Goal == Early
-	var graph build.Graph
+	var graph cmake.Graph
 	err := j.timed("third parties", func() (err error) {
 		if graph, err = j.buildOrFallBack(ctx); err != nil || !inPhases {
 			return err
@@ -43,7 +43,7 @@ func (j *job) compile(ctx context.Context) error {
 		if err := os.RemoveAll(filepath.Join(j.tree.Build(), "python", "build")); err != nil {
 			return err
 		}
-		return p.Ninja(ctx, "Paddle", build.WheelTarget)
+		return p.Ninja(ctx, "Paddle", cmake.WheelTarget)
 	})
 }
 

@@ -1,4 +1,4 @@
-package pipeline
+package build
 
 import (
 	"cmp"
@@ -38,7 +38,7 @@ func (j *job) configure(ctx context.Context) error {
 	gone := !store.Exists(filepath.Join(j.tree.Build(), "build.ninja"))
 	// Ninja reruns CMake when one of its files changes, but not when a file that it globs for appears.
 	input := store.Fingerprint(args, j.prepared.Revision, slices.Sorted(maps.Keys(j.project.Groups)),
-		j.recorded("venv"), build.InheritedFlags(j.project.Env))
+		j.recorded("venv"), cmake.InheritedFlags(j.project.Env))
 	return j.once("configure", input, gone, func() error {
 		j.UI.Step("Configuring (log: %s)", j.tree.Log("configure"))
 		err := j.project.Configure(ctx, args)
@@ -53,9 +53,9 @@ func (j *job) configure(ctx context.Context) error {
 // plain gives CMake's arguments and the environment as the reference build has them, with no launcher.
 func (p plan) plain(s config.Settings, machine host.Host, release string) ([]string, run.Env, error) {
 	env := machine.RuntimeEnv(run.Environ(), p.rocm, s.Targets)
-	toolchainArgs, env, err := build.Toolchain(p.rocm, filepath.Join(string(p.tree), "toolchain"), env)
-	targetArgs, env := build.TargetSettings(s.Targets, env)
-	return slices.Concat(build.Options(p.tree, p.python), toolchainArgs, targetArgs), build.Environment(env, p.tree, release), err
+	toolchainArgs, env, err := cmake.Toolchain(p.rocm, filepath.Join(string(p.tree), "toolchain"), env)
+	targetArgs, env := cmake.TargetSettings(s.Targets, env)
+	return slices.Concat(cmake.Options(p.tree, p.python), toolchainArgs, targetArgs), cmake.Environment(env, p.tree, release), err
 }
 
 // Plain is how to configure the prepared tree by hand, for the benchmark's peers.

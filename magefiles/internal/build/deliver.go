@@ -1,4 +1,4 @@
-package pipeline
+package build
 
 import (
 	"context"
@@ -26,7 +26,7 @@ func (j *job) folder() string { return filepath.Join(wheelhouse.Dir(j.Settings.C
 func (j *job) fingerprint() string {
 	s, p := j.Settings, j.prepared
 	return store.Fingerprint(p.Revision, p.RecipeHash, p.Edits, j.toolchain(), j.python.BasePrefix, j.python.Version, s.Targets,
-		build.Options("", j.python), s.ExtraCMakeArgs, s.PrecompiledHeaders, build.InheritedFlags(run.Environ()))
+		cmake.Options("", j.python), s.ExtraCMakeArgs, s.PrecompiledHeaders, cmake.InheritedFlags(run.Environ()))
 }
 
 // finished finds a wheel that is still current. Ninja cannot tell, as Paddle's packaging is never
@@ -36,7 +36,7 @@ func (j *job) finished(ctx context.Context) (wheelhouse.Entry, bool) {
 	if j.Goal != Wheel || err != nil || !j.sourceIsCurrent(ctx) || j.prepared.RecipeHash != j.recipe.Hash(j.facts()) {
 		return entry, false
 	}
-	local, err := patch.LocalWork(ctx, j.tree.Source())
+	local, err := recipe.LocalWork(ctx, j.tree.Source())
 	return entry, err == nil && local.Fingerprint == j.prepared.Edits && entry.Fingerprint == j.fingerprint()
 }
 
@@ -67,7 +67,7 @@ func (j *job) deliver(ctx context.Context) (entry wheelhouse.Entry, err error) {
 	}
 	staged := filepath.Join(j.tree.Build(), "finished.whl")
 	if err := wheel.Finish(ctx, built, staged, wheel.Finishing{
-		Identity: entry.Identity, BuildDir: string(j.tree), Patchelf: filepath.Join(pyenv.Venv(j.tree.Venv()).Bin(), "patchelf"),
+		Identity: entry.Identity, BuildDir: string(j.tree), Patchelf: filepath.Join(python.Venv(j.tree.Venv()).Bin(), "patchelf"),
 	}); err != nil {
 		return entry, err
 	}
@@ -79,7 +79,7 @@ func (j *job) deliver(ctx context.Context) (entry wheelhouse.Entry, err error) {
 	}
 	// Only a release needs the patches, and a wheel with a user's own edits cannot be released.
 	if err = os.RemoveAll(entry.Patches()); err == nil && !entry.Identity.LocalEdits {
-		err = patch.Export(ctx, j.tree.Source(), j.prepared.Revision.Commit, entry.Patches())
+		err = recipe.Export(ctx, j.tree.Source(), j.prepared.Revision.Commit, entry.Patches())
 	}
 	if err != nil && ctx.Err() == nil {
 		j.UI.Warn("the wheel's patches were not exported, so it cannot be released: %v", err)
@@ -112,7 +112,7 @@ func (j *job) identity(ctx context.Context) (wheel.Identity, error) {
 	}
 	for _, result := range p.Report.Groups {
 		group := wheel.Group{Name: result.Name, Status: result.Status, AtRisk: result.AtRisk}
-		if result.LeftOut && result.Status != patch.Mismatch {
+		if result.LeftOut && result.Status != recipe.Mismatch {
 			group.Status = "skipped"
 		}
 		identity.Groups = append(identity.Groups, group)

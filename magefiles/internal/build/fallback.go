@@ -1,4 +1,4 @@
-package pipeline
+package build
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 )
 
 // mayFallBack reports whether the tool may switch this group on by itself. A user who names it has the last word.
-func (j *job) mayFallBack(group patch.Group) bool {
+func (j *job) mayFallBack(group recipe.Group) bool {
 	chosen := slices.Concat(j.Settings.PatchesEnable, j.Settings.PatchesSkip)
 	return group.FallbackFor != "" && !slices.Contains(chosen, strings.ToLower(group.Name))
 }
@@ -40,7 +40,7 @@ func (j *job) inheritFallbacks() {
 // buildOrFallBack builds each third party that the recipe can do without, and leaves out any that fails. These go
 // before all else, because leaving one out changes the command of every file of Paddle's. It returns the graph of
 // what is then to be built.
-func (j *job) buildOrFallBack(ctx context.Context) (build.Graph, error) {
+func (j *job) buildOrFallBack(ctx context.Context) (cmake.Graph, error) {
 	graph, err := j.project.Graph(ctx)
 	if err != nil {
 		return graph, err
@@ -53,7 +53,7 @@ func (j *job) buildOrFallBack(ctx context.Context) (build.Graph, error) {
 		if failure == nil {
 			continue
 		}
-		if !build.StepIsBroken(failure) {
+		if !cmake.StepIsBroken(failure) {
 			return graph, failure
 		}
 		if graph, err = j.fallBack(ctx, group, failure); err != nil {
@@ -64,21 +64,21 @@ func (j *job) buildOrFallBack(ctx context.Context) (build.Graph, error) {
 }
 
 // fallBack applies the group and configures again, in the same tree.
-func (j *job) fallBack(ctx context.Context, group patch.Group, failure error) (build.Graph, error) {
+func (j *job) fallBack(ctx context.Context, group recipe.Group, failure error) (cmake.Graph, error) {
 	j.prepared.Fallbacks = append(j.fallbacks(), group.Name)
 	if err := j.applyRecipe(ctx); err != nil {
-		return build.Graph{}, err
+		return cmake.Graph{}, err
 	}
 	for _, result := range j.prepared.Report.Groups {
-		if result.Name == group.Name && result.Status != patch.Applies {
-			return build.Graph{}, fmt.Errorf("%w\nThe build cannot go on without it, since %s does not fit this source: %s",
+		if result.Name == group.Name && result.Status != recipe.Applies {
+			return cmake.Graph{}, fmt.Errorf("%w\nThe build cannot go on without it, since %s does not fit this source: %s",
 				failure, group.Name, result.Detail)
 		}
 	}
 	j.UI.Warn("%s did not build, so the build goes on with the group %s, now and when it resumes. "+
 		"To try that step again, set PATCHES_SKIP=%[2]s", group.FallbackFor, group.Name)
 	if err := errors.Join(j.savePrepared(), j.configure(ctx)); err != nil {
-		return build.Graph{}, err
+		return cmake.Graph{}, err
 	}
 	return j.project.Graph(ctx)
 }

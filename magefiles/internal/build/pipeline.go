@@ -1,5 +1,5 @@
-// Package pipeline runs the steps from detect to audit in order, and redoes only those whose input has changed.
-package pipeline
+// Package build runs the steps from detect to audit in order, and redoes only those whose input has changed.
+package build
 
 import (
 	"context"
@@ -61,9 +61,9 @@ const pause = 2 * time.Second
 type job struct {
 	Options
 	plan
-	recipe   *patch.Recipe
+	recipe   *recipe.Recipe
 	prepared prepared
-	project  build.Project
+	project  cmake.Project
 	launcher *launcher.Setup // nil until the tree is configured
 	attempt  wheelhouse.Attempt
 
@@ -95,7 +95,7 @@ func Run(ctx context.Context, options Options) (Outcome, error) {
 }
 
 func (j *job) open(ctx context.Context) (err error) {
-	if j.recipe, err = patch.Load(j.patches()); err != nil {
+	if j.recipe, err = recipe.Load(j.patches()); err != nil {
 		return err
 	}
 	if j.plan, err = newPlan(ctx, j.Settings, j.Goal > Prepare); err != nil {
@@ -107,7 +107,7 @@ func (j *job) open(ctx context.Context) (err error) {
 		j.UI.Warn("%v", err)
 	}
 	j.attempt.Folder = j.tree.Key()
-	j.project = build.Project{Tree: j.tree, UI: j.UI, KeepGoing: j.KeepGoing, Pause: pause, SlowAfter: time.Minute}
+	j.project = cmake.Project{Tree: j.tree, UI: j.UI, KeepGoing: j.KeepGoing, Pause: pause, SlowAfter: time.Minute}
 	return j.recipe.CheckNames(j.facts())
 }
 

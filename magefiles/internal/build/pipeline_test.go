@@ -1,4 +1,4 @@
-package pipeline
+package build
 
 import (
 	"encoding/json"
@@ -20,7 +20,7 @@ import (
 
 // A key that changed would orphan every user's half-finished build.
 func TestKeys(t *testing.T) {
-	p := plan{rocm: rocm.Install{Version: "7.2.4"}, python: pyenv.Python{ABI: "cp312"}}
+	p := plan{rocm: rocm.Install{Version: "7.2.4"}, python: python.Interpreter{ABI: "cp312"}}
 	base := config.Settings{PaddleRepo: "https://example.invalid/a", PaddleTag: "v3.3.1", Targets: []string{"gfx1151"}}
 	if got := p.key(base); got != "paddle-v3.3.1-rocm7.2-gfx1151-py312" {
 		t.Errorf("the default key is %s", got)
@@ -100,12 +100,12 @@ func TestAResumedBuildNeedsLessDisk(t *testing.T) {
 }
 
 func TestOnlyGroupsThatMatterWarn(t *testing.T) {
-	for want, groups := range map[bool][]patch.Result{
-		false: {{Status: patch.Applies}, {Status: patch.NotNeeded}, {Status: patch.NotNeeded, LeftOut: true}},
-		true:  {{Status: patch.Mismatch, LeftOut: true}, {Status: patch.NotNeeded, LeftOut: true, AtRisk: []string{"topk"}}},
+	for want, groups := range map[bool][]recipe.Result{
+		false: {{Status: recipe.Applies}, {Status: recipe.NotNeeded}, {Status: recipe.NotNeeded, LeftOut: true}},
+		true:  {{Status: recipe.Mismatch, LeftOut: true}, {Status: recipe.NotNeeded, LeftOut: true, AtRisk: []string{"topk"}}},
 	} {
 		for _, group := range groups {
-			if (prepared{Report: patch.Report{Groups: []patch.Result{group}}}).warned() != want {
+			if (prepared{Report: recipe.Report{Groups: []recipe.Result{group}}}).warned() != want {
 				t.Errorf("%+v should warn: %v", group, want)
 			}
 		}

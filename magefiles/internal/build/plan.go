@@ -1,4 +1,4 @@
-package pipeline
+package build
 
 import (
 	"context"
@@ -22,7 +22,7 @@ import (
 // plan is what the settings come to on this host.
 type plan struct {
 	rocm   rocm.Install
-	python pyenv.Python
+	python python.Interpreter
 	wave   int
 	tree   cache.Tree
 }
@@ -56,12 +56,12 @@ func newPlan(ctx context.Context, s config.Settings, needROCm bool) (p plan, err
 }
 
 // Python is the interpreter that the settings name.
-func Python(ctx context.Context, s config.Settings) (pyenv.Python, error) {
-	python, err := pyenv.Inspect(ctx, s.Python)
+func Python(ctx context.Context, s config.Settings) (python.Interpreter, error) {
+	interpreter, err := python.Inspect(ctx, s.Python)
 	if err != nil {
 		err = fmt.Errorf("%s: PYTHON_BIN: %w. Set it to an installed Python; `go tool mage detect` prints the install command", s.Where("PYTHON_BIN"), err)
 	}
-	return python, err
+	return interpreter, err
 }
 
 // toolchain changes when the compiler may have.

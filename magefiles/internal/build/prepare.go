@@ -1,4 +1,4 @@
-package pipeline
+package build
 
 import (
 	"context"
@@ -26,7 +26,7 @@ type prepared struct {
 	Version       string            `json:"paddle_version"`
 	Submodules    map[string]string `json:"submodules"`
 	RecipeHash    string            `json:"recipe_hash"`
-	Report        patch.Report      `json:"report"`
+	Report        recipe.Report     `json:"report"`
 	Edits         string            `json:"local_edits"` // a fingerprint of the user's own, or ""
 	// MissingSubmodules are unused ones that could not be fetched.
 	MissingSubmodules []string `json:"missing_submodules,omitempty"`
@@ -35,14 +35,14 @@ type prepared struct {
 }
 
 func (p prepared) warned() bool {
-	return slices.ContainsFunc(p.Report.Groups, func(g patch.Result) bool {
-		return g.LeftOut && (g.Status == patch.Mismatch || len(g.AtRisk) > 0)
+	return slices.ContainsFunc(p.Report.Groups, func(g recipe.Result) bool {
+		return g.LeftOut && (g.Status == recipe.Mismatch || len(g.AtRisk) > 0)
 	})
 }
 
-func (j *job) facts() patch.Facts {
+func (j *job) facts() recipe.Facts {
 	s := j.Settings
-	return patch.Facts{
+	return recipe.Facts{
 		Paddle: j.prepared.Version, ROCm: j.rocm.Version, Targets: s.Targets, Partial: j.Rehearsal,
 		Enable: slices.Concat(s.PatchesEnable, j.fallbacks()), Skip: s.PatchesSkip,
 	}
@@ -122,7 +122,7 @@ func (j *job) applyRecipe(ctx context.Context) (err error) {
 	if p.Report, err = j.recipe.Apply(ctx, j.tree.Source(), p.Revision.Commit, j.facts()); err != nil {
 		return err
 	}
-	local, err := patch.LocalWork(ctx, j.tree.Source())
+	local, err := recipe.LocalWork(ctx, j.tree.Source())
 	p.RecipeHash, p.Fallbacks, p.Edits = j.recipe.Hash(j.facts()), j.fallbacks(), local.Fingerprint
 	return err
 }
@@ -146,9 +146,9 @@ func (j *job) tellRecipe() {
 	applied := 0
 	for _, group := range j.prepared.Report.Groups {
 		switch {
-		case group.Status == patch.Applies:
+		case group.Status == recipe.Applies:
 			applied++
-		case !group.LeftOut && (group.Level != patch.OptIn || slices.Contains(j.Settings.PatchesEnable, group.Name)):
+		case !group.LeftOut && (group.Level != recipe.OptIn || slices.Contains(j.Settings.PatchesEnable, group.Name)):
 			j.UI.Info("    %s steps aside (%s): %s", group.Name, group.Status, group.Detail)
 		}
 	}
@@ -159,7 +159,7 @@ func (j *job) tellRecipe() {
 }
 
 func (j *job) scan(ctx context.Context) error {
-	sites, err := wave.Scan(ctx, j.tree.Source(), j.patches())
+	sites, err := wavescan.Scan(ctx, j.tree.Source(), j.patches())
 	if err != nil || len(sites) == 0 {
 		return err
 	}
@@ -175,7 +175,7 @@ func (j *job) scan(ctx context.Context) error {
 }
 
 func (j *job) venv(ctx context.Context) error {
-	gone := !store.Exists(pyenv.Venv(j.tree.Venv()).Python())
+	gone := !store.Exists(python.Venv(j.tree.Venv()).Python())
 	_, requirements := j.project.Requirements()
 	return j.once("venv", store.Fingerprint(j.python.BasePrefix, j.python.Version, requirements), gone, func() error {
 		j.UI.Step("Installing CMake, Ninja and Paddle's Python requirements")

@@ -1,4 +1,4 @@
-package pipeline
+package build
 
 import (
 	"errors"
@@ -46,7 +46,7 @@ func (j *job) timed(name string, work func() error) error {
 	j.attempt.Phases = append(j.attempt.Phases, wheelhouse.Phase{Name: name, Seconds: time.Since(start).Seconds()})
 	if err != nil {
 		j.attempt.FailedStep, j.attempt.Error = name, redact.Credentials(err.Error())
-		if failure, ok := errors.AsType[*build.Failure](err); ok {
+		if failure, ok := errors.AsType[*cmake.Failure](err); ok {
 			j.attempt.Log, j.attempt.LogFrom = failure.Log, failure.From
 		}
 	}

@@ -74,8 +74,8 @@ func TestFinish(t *testing.T) {
 }
 
 func TestPipInstallsAFinishedWheel(t *testing.T) {
-	python, venv := testenv.LabTool(t, "python3.12"), pyenv.Venv(t.TempDir())
-	output(t, "", python, "-m", "venv", "--without-pip", string(venv))
+	interpreter, venv := testenv.LabTool(t, "python3.12"), python.Venv(t.TempDir())
+	output(t, "", interpreter, "-m", "venv", "--without-pip", string(venv))
 	site := filepath.Join(string(venv), "lib", "python3.12", "site-packages")
 	if _, err := wheel.AuditInstalled(t.Context(), site); !errors.Is(err, wheel.ErrNotInstalled) {
 		t.Errorf("an empty venv: got %v", err)

@@ -102,7 +102,7 @@ func holdsWork(ctx context.Context, source string) bool {
 	if !store.Exists(source) {
 		return false
 	}
-	local, err := patch.LocalWork(ctx, source)
+	local, err := recipe.LocalWork(ctx, source)
 	refs, refsErr := git.Repo(source).Output(ctx, "for-each-ref", "refs/heads", "refs/stash")
 	return err != nil || refsErr != nil || local.Fingerprint != "" || refs != ""
 }

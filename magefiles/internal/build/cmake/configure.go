@@ -1,4 +1,4 @@
-package build
+package cmake
 
 import (
 	"context"
@@ -16,7 +16,7 @@ import (
 )
 
 // Options are those of the one build of Paddle 3.3.1 on ROCm 7 that is known to work.
-func Options(tree cache.Tree, python pyenv.Python) []string {
+func Options(tree cache.Tree, interpreter python.Interpreter) []string {
 	return []string{
 		"-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
 		"-DCMAKE_INSTALL_PREFIX=" + filepath.Join(tree.Build(), "install"),
@@ -24,9 +24,9 @@ func Options(tree cache.Tree, python pyenv.Python) []string {
 		"-DWITH_MKL=ON", "-DWITH_AVX=ON", "-DWITH_CINN=OFF", "-DWITH_TESTING=OFF", "-DWITH_CPP_TEST=OFF",
 		"-DWITH_TENSORRT=OFF", "-DWITH_ONNXRUNTIME=OFF", "-DWITH_INFERENCE_API_TEST=OFF",
 		"-DWITH_PYTHON=ON", "-DBUILD_WHL_PACKAGE=ON",
-		"-DPY_VERSION=" + version.MajorMinor(python.Version),
-		"-DPYTHON_EXECUTABLE=" + pyenv.Venv(tree.Venv()).Python(),
-		"-DPYTHON_INCLUDE_DIR=" + python.Include, "-DPYTHON_LIBRARY=" + python.Library,
+		"-DPY_VERSION=" + version.MajorMinor(interpreter.Version),
+		"-DPYTHON_EXECUTABLE=" + python.Venv(tree.Venv()).Python(),
+		"-DPYTHON_INCLUDE_DIR=" + interpreter.Include, "-DPYTHON_LIBRARY=" + interpreter.Library,
 	}
 }
 
@@ -43,7 +43,7 @@ func Environment(runtime run.Env, tree cache.Tree, release string) run.Env {
 	).With(
 		"LC_ALL", "C", // so that diagnose can read the messages
 		"SKIP_STUB_GEN", "ON", "VIRTUAL_ENV", tree.Venv(), "GIT_TERMINAL_PROMPT", "0",
-	).Prepend("PATH", pyenv.Venv(tree.Venv()).Bin())
+	).Prepend("PATH", python.Venv(tree.Venv()).Bin())
 	if release != "" {
 		env["PADDLE_VERSION"] = release
 	}

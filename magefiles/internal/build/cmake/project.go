@@ -1,5 +1,5 @@
-// Package build drives CMake and Ninja on a prepared tree.
-package build
+// Package cmake drives CMake and Ninja on a prepared tree.
+package cmake
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package build_test
+package cmake_test
 
 import (
 	"path/filepath"
@@ -20,7 +20,7 @@ func TestToolchainKeepsAMDsLayoutOnTheReferencePath(t *testing.T) {
 		Hipcc: "/r/bin/hipcc", HIPCMakeDir: "/r/lib/cmake/hip",
 	}
 	dir := filepath.Join(t.TempDir(), "unused")
-	args, env, err := build.Toolchain(install, dir, run.Env{"CXX": "g++", "HIP_CLANG_PATH": "/old/llvm/bin", "HOME": "/h"})
+	args, env, err := cmake.Toolchain(install, dir, run.Env{"CXX": "g++", "HIP_CLANG_PATH": "/old/llvm/bin", "HOME": "/h"})
 	wantArgs := []string{"-DCMAKE_C_COMPILER=/r/llvm/bin/amdclang", "-DCMAKE_CXX_COMPILER=/r/llvm/bin/amdclang++"}
 	wantEnv := run.Env{"ROCM_PATH": "/r", "HIP_PATH": "/r", "CC": install.CC, "CXX": install.CXX, "HOME": "/h"}
 	if err != nil || !reflect.DeepEqual(args, wantArgs) || !reflect.DeepEqual(env, wantEnv) || store.Exists(dir) {
@@ -28,7 +28,7 @@ func TestToolchainKeepsAMDsLayoutOnTheReferencePath(t *testing.T) {
 	}
 
 	install.HIPCMakeDir = ""
-	if _, _, err := build.Toolchain(install, dir, nil); err == nil || !strings.Contains(err.Error(), "has no FindHIP.cmake") {
+	if _, _, err := cmake.Toolchain(install, dir, nil); err == nil || !strings.Contains(err.Error(), "has no FindHIP.cmake") {
 		t.Errorf("a ROCm without FindHIP gave %v", err)
 	}
 }
@@ -46,7 +46,7 @@ hip_add_executable(program main.cu CLANG_OPTIONS --offload-arch=gfx1151)
 `,
 		"main.cu": "#include <hip/hip_runtime.h>\n__global__ void kernel(float* x) { *x = sinf(*x); }\nint main() {}\n",
 	})
-	_, env, err := build.Toolchain(install, filepath.Join(dir, "toolchain"), run.Environ())
+	_, env, err := cmake.Toolchain(install, filepath.Join(dir, "toolchain"), run.Environ())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package build
+package cmake
 
 import (
 	"context"
@@ -31,8 +31,8 @@ func (p *Project) Requirements() (args []string, fingerprint string) {
 }
 
 // MakeVenv makes the build venv afresh.
-func (p *Project) MakeVenv(ctx context.Context, python string) error {
-	venv := pyenv.Venv(p.Tree.Venv())
+func (p *Project) MakeVenv(ctx context.Context, interpreter string) error {
+	venv := python.Venv(p.Tree.Venv())
 	if err := os.RemoveAll(string(venv)); err != nil {
 		return err
 	}
@@ -45,10 +45,10 @@ func (p *Project) MakeVenv(ctx context.Context, python string) error {
 	p.StartLog("venv")
 	return p.persist(ctx, func() error {
 		return p.Logged(ctx, "venv", func(log io.Writer) error {
-			if err := venv.Create(ctx, python); err != nil {
+			if err := venv.Create(ctx, interpreter); err != nil {
 				return err
 			}
-			return pyenv.Pip(ctx, venv.Python(), log, args...)
+			return python.Pip(ctx, venv.Python(), log, args...)
 		})
 	})
 }

@@ -1,4 +1,4 @@
-package build
+package cmake
 
 import (
 	"os"
@@ -14,7 +14,7 @@ import (
 )
 
 func TestEveryPackageOfTheVenvHasABound(t *testing.T) {
-	python := testenv.LabTool(t, "python3.12")
+	interpreter := testenv.LabTool(t, "python3.12")
 	p := &Project{Tree: cache.Tree(t.TempDir()), UI: &ui.Printer{W: os.Stderr}}
 	// The requirements of Paddle's own wheel, which its python/requirements.txt lists.
 	metadata, _ := filepath.Glob(filepath.Join(testenv.Fixture(t, "paddle-venv"), "lib/*/site-packages/paddlepaddle-*/METADATA"))
@@ -25,10 +25,10 @@ func TestEveryPackageOfTheVenvHasABound(t *testing.T) {
 		}
 	}
 	testenv.Files(t, p.Tree.Source(), map[string]string{"python/requirements.txt": requirements})
-	if err := p.MakeVenv(t.Context(), python); err != nil {
+	if err := p.MakeVenv(t.Context(), interpreter); err != nil {
 		t.Fatal(err)
 	}
-	frozen, err := run.Command(pyenv.Venv(p.Tree.Venv()).Python(), "-m", "pip", "freeze", "--all", "--exclude=pip").Output(t.Context())
+	frozen, err := run.Command(python.Venv(p.Tree.Venv()).Python(), "-m", "pip", "freeze", "--all", "--exclude=pip").Output(t.Context())
 	if err != nil || !strings.Contains(frozen, "numpy==") {
 		t.Fatalf("%v: %s", err, frozen)
 	}

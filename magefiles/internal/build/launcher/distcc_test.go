@@ -20,7 +20,7 @@ type worker struct {
 func startWorker(t *testing.T, compiler string) worker {
 	t.Helper()
 	testenv.LabTool(t, "distccd")
-	host, stop, err := loopback.Distccd(t.Context(), compiler, 3)
+	host, stop, err := distccd.Start(t.Context(), compiler, 3)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +36,7 @@ func (w *tree) useHosts(hosts ...string) string {
 
 // workerCompiler is a compiler that the daemon's unprivileged user can run, and a way to give it more options.
 func workerCompiler(t *testing.T, install rocm.Install) (path string, add func(options string)) {
-	dir, remove, err := loopback.PublicDir()
+	dir, remove, err := distccd.PublicDir()
 	if err != nil {
 		t.Fatal(err)
 	}

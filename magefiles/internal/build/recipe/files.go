@@ -1,4 +1,4 @@
-package patch
+package recipe
 
 import (
 	"crypto/sha1" //nolint:gosec // git's name for a file's content, not a security check

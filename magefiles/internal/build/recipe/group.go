@@ -1,5 +1,5 @@
-// Package patch applies the recipe in patches/ to a Paddle source tree. patches/README.md describes the format.
-package patch
+// Package recipe applies the recipe in patches/ to a Paddle source tree. patches/README.md describes the format.
+package recipe
 
 import "slices"
 

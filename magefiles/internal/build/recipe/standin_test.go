@@ -1,4 +1,4 @@
-package patch_test
+package recipe_test
 
 import (
 	"io"
@@ -36,20 +36,20 @@ func TestContributedPatchesOnTheAssembledStandIn(t *testing.T) {
 		"paddle/phi/api/lib/tensor_utils.cc":         "not_needed: not tried: the stand-in only imitates ",
 		"paddle/phi/common/place.h":                  "mismatch: ",
 	} {
-		recipe, err := patch.Load(testenv.Files(t, patches, map[string]string{
+		loaded, err := recipe.Load(testenv.Files(t, patches, map[string]string{
 			"series": series, "made-by-this-test.patch": "--- a/" + file + "\n+++ b/" + file + "\n@@ -1 +1 @@\n-old\n+new\n",
 		}))
 		check(err)
-		facts := patch.Facts{Paddle: repo.Tag, ROCm: "7.2.0", Targets: []string{"gfx1151"}, Partial: true}
-		report, err := recipe.CheckCommit(t.Context(), patch.Commit{ID: repo.Commit, Objects: filepath.Join(bare, "objects")}, facts)
+		facts := recipe.Facts{Paddle: repo.Tag, ROCm: "7.2.0", Targets: []string{"gfx1151"}, Partial: true}
+		report, err := loaded.CheckCommit(t.Context(), recipe.Commit{ID: repo.Commit, Objects: filepath.Join(bare, "objects")}, facts)
 		check(err)
 		mine := report.Groups[len(report.Groups)-1]
 		if got := mine.Status + ": " + mine.Detail; !strings.HasPrefix(got, want+file) || (report.Err() == nil) != mine.Untried {
 			t.Errorf("got %q and the error %v, want %q", got, report.Err(), want+file)
 		}
 		date := testenv.Git(t, bare, "--git-dir=.", "log", "-1", "--date=raw", "--format=%cd")
-		if date != patch.RawDate(recipe.Paddle.Date) {
-			t.Errorf("the stand-in is dated %s, and the tag %s", date, recipe.Paddle.Date)
+		if date != recipe.RawDate(loaded.Paddle.Date) {
+			t.Errorf("the stand-in is dated %s, and the tag %s", date, loaded.Paddle.Date)
 		}
 	}
 }

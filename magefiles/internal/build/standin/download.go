@@ -27,18 +27,18 @@ const (
 var wheelName = regexp.MustCompile(`^paddlepaddle-(\d[\w.]*)-cp(\d+)-(\w+)-(\w+)[\w.]*\.whl$`)
 
 // pinnedPaddle is what the recipe of the checkout at root says of the Paddle to stand in for.
-func pinnedPaddle(root string) (patch.Paddle, error) {
+func pinnedPaddle(root string) (recipe.Paddle, error) {
 	dir := filepath.Join(root, "patches")
-	paddle, err := patch.LoadPaddle(dir)
+	paddle, err := recipe.LoadPaddle(dir)
 	if err == nil && (paddle.Tag == "" || paddle.Date.IsZero() || !wheelName.MatchString(paddle.Wheel) || paddle.WheelSHA256 == "") {
 		err = fmt.Errorf("the stand-in needs tag, date, wheel (a paddlepaddle wheel's file name) and wheel_sha256 in %s. "+
-			"See patches/README.md", filepath.Join(dir, patch.PaddleFile))
+			"See patches/README.md", filepath.Join(dir, recipe.PaddleFile))
 	}
 	return paddle, err
 }
 
 // requirements pins the very files, since their content is part of the stand-in's commit.
-func requirements(paddle patch.Paddle) string {
+func requirements(paddle recipe.Paddle) string {
 	return fmt.Sprintf("paddlepaddle==%s --hash=sha256:%s\n", wheelName.FindStringSubmatch(paddle.Wheel)[1], paddle.WheelSHA256) +
 		"cmeel-eigen==3.4.1 --hash=sha256:0ccd7b73fe8a72e2729784253c982e75d1790e0a8c71f302eb5a1fb1dd3a8a90\n"
 }
@@ -88,7 +88,7 @@ func Download(ctx context.Context, root, dir, python string, out *ui.Printer) er
 }
 
 // otherWheels lists the wheels of Paddle that were downloaded for another recipe.
-func otherWheels(wheels string, paddle patch.Paddle) (paths []string) {
+func otherWheels(wheels string, paddle recipe.Paddle) (paths []string) {
 	entries, _ := os.ReadDir(wheels)
 	for _, entry := range entries {
 		if wheelName.MatchString(entry.Name()) && entry.Name() != paddle.Wheel {
@@ -98,10 +98,10 @@ func otherWheels(wheels string, paddle patch.Paddle) (paths []string) {
 	return paths
 }
 
-func fetch(ctx context.Context, paddle patch.Paddle, python, scratch, wheels string) error {
+func fetch(ctx context.Context, paddle recipe.Paddle, interpreter, scratch, wheels string) error {
 	// A distribution's Python may have no pip outside a venv.
-	venv := pyenv.Venv(filepath.Join(scratch, "venv"))
-	if err := venv.Create(ctx, python); err != nil {
+	venv := python.Venv(filepath.Join(scratch, "venv"))
+	if err := venv.Create(ctx, interpreter); err != nil {
 		return err
 	}
 	list := filepath.Join(scratch, "requirements.txt")
@@ -110,7 +110,7 @@ func fetch(ctx context.Context, paddle patch.Paddle, python, scratch, wheels str
 	}
 	// Only headers are taken, so the wheel need not suit this Python.
 	tags := wheelName.FindStringSubmatch(paddle.Wheel)
-	return pyenv.Pip(ctx, venv.Python(), nil, "download", "--no-deps", "--only-binary=:all:", "--python-version="+tags[2],
+	return python.Pip(ctx, venv.Python(), nil, "download", "--no-deps", "--only-binary=:all:", "--python-version="+tags[2],
 		"--implementation=cp", "--abi="+tags[3], "--platform="+tags[4], "--dest", wheels, "--requirement", list)
 }
 

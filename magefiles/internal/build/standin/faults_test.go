@@ -37,9 +37,9 @@ var faults = []fault{
 }
 
 func TestEveryRequiredGroupHasAFault(t *testing.T) {
-	for _, group := range recipe(t).Groups {
+	for _, group := range realRecipe(t).Groups {
 		// The numbered groups fix the build. The wave groups fix results, and a contributed patch may be for any file.
-		needed := group.Level == patch.Required && regexp.MustCompile(`^c\d\d-`).MatchString(group.Name)
+		needed := group.Level == recipe.Required && regexp.MustCompile(`^c\d\d-`).MatchString(group.Name)
 		if needed && !slices.ContainsFunc(faults, func(f fault) bool { return f.group == group.Name }) {
 			t.Errorf("nothing shows that the required group %s is needed. Give the stand-in its fault, and add that to faults", group.Name)
 		}

@@ -53,9 +53,9 @@ func Assemble(ctx context.Context, root, dir, python string, out *ui.Printer, ex
 	for _, more := range extra {
 		maps.Copy(tree, more)
 	}
-	tree[patch.ImitationsFile] = strings.Join(slices.Sorted(maps.Keys(tree)), "\n") + "\n"
+	tree[recipe.ImitationsFile] = strings.Join(slices.Sorted(maps.Keys(tree)), "\n") + "\n"
 	// An unstamped wheel takes its version from the commit's date, so that is the real tag's.
-	tree[dateFile] = patch.RawDate(paddle.Date)
+	tree[dateFile] = recipe.RawDate(paddle.Date)
 	// Other content gets another address, so that no clone ever sees the tag move.
 	home := filepath.Join(dir, store.Fingerprint(tree, paddle.Tag, requirements(paddle))[:12])
 	done := func() bool { return store.Exists(home) }

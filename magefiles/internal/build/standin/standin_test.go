@@ -78,7 +78,7 @@ func TestDownload(t *testing.T) {
 	testenv.Slow(t)
 	// Not the Python that the wheel is for, wherever the system has another.
 	python, dir, quiet := testenv.Tool(t, "python3"), t.TempDir(), &ui.Printer{W: io.Discard}
-	wheel := recipe(t).Paddle.Wheel
+	wheel := realRecipe(t).Paddle.Wheel
 	t.Setenv("PIP_NO_INDEX", "1")
 	t.Setenv("PIP_FIND_LINKS", testenv.Files(t, t.TempDir(), map[string]string{wheel: "another file under that name"}))
 	err := standin.Download(t.Context(), testenv.Root(), dir, python, quiet)

@@ -27,7 +27,7 @@ type tree struct {
 	cache.Tree
 	commit  string
 	install rocm.Install
-	facts   patch.Facts
+	facts   recipe.Facts
 	args    []string
 	env     run.Env
 }
@@ -68,9 +68,9 @@ func assemble(t *testing.T, dir string, extra ...map[string]string) standin.Repo
 	return must(standin.Assemble(t.Context(), testenv.Root(), dir, "no-python", &ui.Printer{W: io.Discard}, extra...))(t)
 }
 
-func recipe(t *testing.T) *patch.Recipe {
+func realRecipe(t *testing.T) *recipe.Recipe {
 	t.Helper()
-	return must(patch.Load(filepath.Join(testenv.Root(), "patches")))(t)
+	return must(recipe.Load(filepath.Join(testenv.Root(), "patches")))(t)
 }
 
 // clone gives a tree with the whole recipe applied.
@@ -80,7 +80,7 @@ func clone(t *testing.T, repo standin.Repo, install rocm.Install, targets ...str
 	testenv.Tool(t, "ninja")
 	w := &tree{
 		Tree: cache.Tree(t.TempDir()), commit: repo.Commit, install: install,
-		facts: patch.Facts{Paddle: repo.Tag, ROCm: install.Version, Targets: targets, Partial: true},
+		facts: recipe.Facts{Paddle: repo.Tag, ROCm: install.Version, Targets: targets, Partial: true},
 	}
 	link(t, testenv.Fixture(t, "paddle-venv"), w.Venv()) // for its setuptools
 	env := git.Env(run.Environ()).With("PADDLE_VERSION", "3.3.1").Prepend("LD_LIBRARY_PATH", install.LibDirs...)
@@ -89,13 +89,13 @@ func clone(t *testing.T, repo standin.Repo, install rocm.Install, targets ...str
 	for key, value := range repo.Env {
 		env[key] = value
 	}
-	compilers, env, err := build.Toolchain(install, filepath.Join(string(w.Tree), "toolchain"), env)
+	compilers, env, err := cmake.Toolchain(install, filepath.Join(string(w.Tree), "toolchain"), env)
 	if err != nil {
 		t.Fatal(err)
 	}
-	gpus, env := build.TargetSettings(targets, env)
-	python := must(pyenv.Inspect(t.Context(), pyenv.Venv(w.Venv()).Python()))(t)
-	w.env, w.args = env, slices.Concat(build.Options(w.Tree, python), compilers, gpus, []string{"-DCCACHE_PATH="})
+	gpus, env := cmake.TargetSettings(targets, env)
+	interpreter := must(python.Inspect(t.Context(), python.Venv(w.Venv()).Python()))(t)
+	w.env, w.args = env, slices.Concat(cmake.Options(w.Tree, interpreter), compilers, gpus, []string{"-DCCACHE_PATH="})
 	must(w.run(t, "git", "clone", "--depth=1", "--branch", repo.Tag, repo.URL, w.Source()))(t)
 	w.apply(t)
 	return w
@@ -106,7 +106,7 @@ func (w *tree) apply(t *testing.T, skip ...string) {
 	t.Helper()
 	facts := w.facts
 	facts.Skip = skip
-	must(recipe(t).Apply(t.Context(), w.Source(), w.commit, facts))(t)
+	must(realRecipe(t).Apply(t.Context(), w.Source(), w.commit, facts))(t)
 }
 
 // run gives all that a command printed. An error carries it too, with the logs of nested projects.

@@ -71,7 +71,7 @@ func checkPackage(t *testing.T, w *tree) {
 	if err := os.CopyFS(dir, archive); err != nil {
 		t.Fatal(err)
 	}
-	for _, group := range recipe(t).Groups {
+	for _, group := range realRecipe(t).Groups {
 		for _, name := range group.Paths() {
 			if strings.HasPrefix(name, "paddle/phi/") && strings.HasSuffix(name, ".h") && store.Exists(filepath.Join(w.Source(), name)) &&
 				testenv.Read(t, dir, "paddle/include", name) != testenv.Read(t, w.Source(), name) {
@@ -80,11 +80,11 @@ func checkPackage(t *testing.T, w *tree) {
 		}
 	}
 
-	python := func(code string, env ...string) string {
-		args := append(env, "PYTHONPATH="+dir, pyenv.Venv(w.Venv()).Python(), "-c", "import paddle\n"+code)
+	interpreter := func(code string, env ...string) string {
+		args := append(env, "PYTHONPATH="+dir, python.Venv(w.Venv()).Python(), "-c", "import paddle\n"+code)
 		return strings.TrimSpace(must(w.run(t, "env", args...))(t))
 	}
-	if got := python("print(paddle.__version__, paddle.device.cuda.device_count())", "HIP_VISIBLE_DEVICES=-1"); got != "3.3.1 0" {
+	if got := interpreter("print(paddle.__version__, paddle.device.cuda.device_count())", "HIP_VISIBLE_DEVICES=-1"); got != "3.3.1 0" {
 		t.Errorf("with no GPU, the version and device count are %q", got)
 	}
 	testenv.Files(t, dir, map[string]string{"gpu.cc": fakeGPU})
@@ -93,7 +93,7 @@ func checkPackage(t *testing.T, w *tree) {
 	const add = `paddle.device.set_device("gpu:0")
 z = paddle.add(paddle.to_tensor([1, 2, 3], dtype="float32"), paddle.to_tensor([0.5, 20, -7]))
 print(paddle.device.cuda.device_count(), z.place.is_gpu_place(), z.tolist())`
-	if got := python(add, "LD_PRELOAD="+gpu); got != "1 True [1.5, 22.0, -4.0]" {
+	if got := interpreter(add, "LD_PRELOAD="+gpu); got != "1 True [1.5, 22.0, -4.0]" {
 		t.Errorf("through a fake HIP runtime, add gave %q", got)
 	}
 }

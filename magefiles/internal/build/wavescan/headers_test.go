@@ -1,4 +1,4 @@
-package wave
+package wavescan
 
 import (
 	"os"
@@ -25,7 +25,7 @@ const (
 // Beside them are the stand-in's versions of the .cu files that wave groups edit.
 type headers struct {
 	dir    string
-	recipe *patch.Recipe
+	recipe *recipe.Recipe
 	waves  []string // the required wave groups
 	cu     []string // the others, which edit .cu files
 	rocm   rocm.Install
@@ -36,18 +36,18 @@ func patchesDir() string { return filepath.Join(testenv.Root(), "patches") }
 func standinDir() string { return filepath.Join(testenv.Root(), "magefiles", "testdata", "standin") }
 
 // standinFiles are those that the skippable wave groups edit. A required group may edit only what the wheel ships.
-func standinFiles(recipe *patch.Recipe) []string {
+func standinFiles(loaded *recipe.Recipe) []string {
 	var files []string
-	for _, group := range recipe.Groups {
-		if strings.HasPrefix(group.Name, "wave-") && group.Level != patch.Required {
+	for _, group := range loaded.Groups {
+		if strings.HasPrefix(group.Name, "wave-") && group.Level != recipe.Required {
 			files = append(files, group.Paths()...)
 		}
 	}
 	return files
 }
 
-func facts(target string) patch.Facts {
-	return patch.Facts{Paddle: "3.3.1", ROCm: "7.2.0", Targets: []string{target}}
+func facts(target string) recipe.Facts {
+	return recipe.Facts{Paddle: "3.3.1", ROCm: "7.2.0", Targets: []string{target}}
 }
 
 func check(t *testing.T, err error) {
@@ -59,16 +59,16 @@ func check(t *testing.T, err error) {
 
 func copyHeaders(t *testing.T) headers {
 	t.Helper()
-	recipe, err := patch.Load(patchesDir())
+	loaded, err := recipe.Load(patchesDir())
 	check(t, err)
-	h := headers{dir: t.TempDir(), recipe: recipe}
+	h := headers{dir: t.TempDir(), recipe: loaded}
 	check(t, os.CopyFS(filepath.Join(h.dir, "paddle"), os.DirFS(filepath.Join(testenv.Fixture(t, "paddle-include"), "paddle"))))
-	for _, file := range standinFiles(recipe) {
+	for _, file := range standinFiles(loaded) {
 		check(t, store.Write(filepath.Join(h.dir, file), []byte(testenv.Read(t, standinDir(), file)), 0o644))
 	}
 	var others []string
-	for _, group := range recipe.Groups {
-		switch wave, required := strings.HasPrefix(group.Name, "wave-"), group.Level == patch.Required; {
+	for _, group := range loaded.Groups {
+		switch wave, required := strings.HasPrefix(group.Name, "wave-"), group.Level == recipe.Required; {
 		case wave && required:
 			h.waves = append(h.waves, group.Name)
 		case wave:
@@ -77,7 +77,7 @@ func copyHeaders(t *testing.T) headers {
 			others = append(others, group.Name)
 		}
 	}
-	_, err = recipe.Write(h.dir, facts(radeon), others...)
+	_, err = loaded.Write(h.dir, facts(radeon), others...)
 	check(t, err)
 	return h
 }

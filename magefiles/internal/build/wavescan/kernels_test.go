@@ -1,4 +1,4 @@
-package wave
+package wavescan
 
 import (
 	"maps"

@@ -1,6 +1,6 @@
-// Package wave finds code in a Paddle tree that depends on the number of lanes in a wave and that the recipe has not
+// Package wavescan finds code in a Paddle tree that depends on the number of lanes in a wave and that the recipe has not
 // reviewed. Its tests run Paddle's kernels on a simulator of both widths. docs/wave-size.md describes both.
-package wave
+package wavescan
 
 import (
 	"context"

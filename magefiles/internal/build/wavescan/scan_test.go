@@ -1,4 +1,4 @@
-package wave
+package wavescan
 
 import (
 	"context"
@@ -54,12 +54,12 @@ func TestScanRealHeaders(t *testing.T) {
 
 // The stand-in's files that wave groups edit are covered above. A site in another would warn in every rehearsal.
 func TestStandinHasNoOtherSite(t *testing.T) {
-	recipe, err := patch.Load(patchesDir())
+	loaded, err := recipe.Load(patchesDir())
 	check(t, err)
 	sites, err := Scan(t.Context(), standinDir(), patchesDir())
 	check(t, err)
 	for _, site := range sites {
-		if !slices.Contains(standinFiles(recipe), site.File) {
+		if !slices.Contains(standinFiles(loaded), site.File) {
 			t.Error(site)
 		}
 	}

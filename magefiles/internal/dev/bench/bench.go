@@ -58,7 +58,7 @@ type bench struct {
 	dir    string // keeps the result and the logs
 	self   string // the running binary
 	rocm   rocm.Install
-	python pyenv.Python
+	python python.Interpreter
 	list   []kernel
 	repo   standin.Repo
 	trees  map[string]tree
@@ -138,7 +138,7 @@ func (b *bench) open(ctx context.Context) (err error) {
 	if b.rocm, err = detect.FindROCm(ctx, s); err != nil {
 		return err
 	}
-	if b.python, err = pyenv.Inspect(ctx, s.Python); err != nil {
+	if b.python, err = python.Inspect(ctx, s.Python); err != nil {
 		return err
 	}
 	if b.self, err = os.Executable(); err != nil {

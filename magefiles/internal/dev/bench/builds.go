@@ -91,12 +91,12 @@ func (b *bench) tree(ctx context.Context, folder, python string) (t tree, err er
 	if t.settings, err = b.load(run.Environ().With(b.variables(folder, python)...)); err != nil {
 		return t, err
 	}
-	outcome, err := pipeline.Run(ctx, pipeline.Options{Settings: t.settings, UI: b.UI, Goal: pipeline.Prepare})
+	outcome, err := build.Run(ctx, build.Options{Settings: t.settings, UI: b.UI, Goal: build.Prepare})
 	if err != nil {
 		return t, err
 	}
 	t.Tree = outcome.Tree
-	if t.args, t.env, err = pipeline.Plain(ctx, t.settings); err == nil {
+	if t.args, t.env, err = build.Plain(ctx, t.settings); err == nil {
 		b.trees[folder+python] = t
 	}
 	return t, err
@@ -154,7 +154,7 @@ func (b *bench) timed(ctx context.Context, name, folder, python string, equip me
 	if result.setup, err = equip(ctx, t); err != nil {
 		return result, err
 	}
-	project := build.Project{Tree: t.Tree, Env: result.setup.Env, Jobs: result.setup.Jobs, UI: b.UI, SlowAfter: slowAfter}
+	project := cmake.Project{Tree: t.Tree, Env: result.setup.Env, Jobs: result.setup.Jobs, UI: b.UI, SlowAfter: slowAfter}
 	project.StartLog("build")
 	if err := project.Configure(ctx, slices.Concat(t.args, result.setup.CMakeArgs)); err != nil {
 		return result, err

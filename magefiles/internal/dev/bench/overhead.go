@@ -95,7 +95,7 @@ func (b *bench) wholeBuild(ctx context.Context) ([]Row, error) {
 	rows := []Row{{Name: "the tool's memory at 10,000 steps", Value: float64(peak) / 1e6, Unit: " MB", AtMost: true, Limit: 100}}
 	settings, err := b.load(env)
 	if err == nil {
-		_, err = pipeline.Run(ctx, pipeline.Options{Settings: settings, UI: b.UI, Goal: pipeline.Wheel, Needs: pipeline.SmallNeeds()})
+		_, err = build.Run(ctx, build.Options{Settings: settings, UI: b.UI, Goal: build.Wheel, Needs: build.SmallNeeds()})
 	}
 	if err != nil {
 		return rows, err

@@ -64,14 +64,14 @@ func (b *bench) secondPython(ctx context.Context) ([]Row, error) {
 	return []Row{row}, nil
 }
 
-func (b *bench) otherPython(ctx context.Context) (pyenv.Python, error) {
+func (b *bench) otherPython(ctx context.Context) (python.Interpreter, error) {
 	for _, name := range []string{"python3", "python3.13", "python3.12", "python3.11", "python3.10", "python3.14"} {
-		other, err := pyenv.Inspect(ctx, name)
+		other, err := python.Inspect(ctx, name)
 		if err == nil && other.ABI != b.python.ABI && other.HasVenv && store.Exists(other.Include+"/Python.h") && store.Exists(other.Library) {
 			return other, nil
 		}
 	}
-	return pyenv.Python{}, errors.New("PATH has no second Python with headers and venv. Install one, and run `go tool mage bench -only=python`")
+	return python.Interpreter{}, errors.New("PATH has no second Python with headers and venv. Install one, and run `go tool mage bench -only=python`")
 }
 
 func (b *bench) distcc(ctx context.Context) ([]Row, error) {
@@ -80,7 +80,7 @@ func (b *bench) distcc(ctx context.Context) ([]Row, error) {
 		return nil, err
 	}
 	// The worker is not waited for until the build has been timed, so its CPU time is not counted as ours.
-	worker, stop, err := loopback.Distccd(ctx, b.rocm.CXX, b.result.Host.Jobs)
+	worker, stop, err := distccd.Start(ctx, b.rocm.CXX, b.result.Host.Jobs)
 	if err != nil {
 		return nil, fmt.Errorf("%w. Install the distcc package, and run `go tool mage bench -only=distcc`", err)
 	}

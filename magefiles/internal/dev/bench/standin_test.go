@@ -46,7 +46,7 @@ func TestPrecompiledHeadersLeaveTheStandInsGPUCodeAsItIs(t *testing.T) {
 	for uses, precompiled := range []bool{false, true} {
 		setup, err := b.ours("ccache", func(s *config.Settings) { s.PrecompiledHeaders = precompiled })(ctx, w)
 		must(err)
-		project := build.Project{Tree: w.Tree, Env: setup.Env, Jobs: 2, UI: b.UI, SlowAfter: slowAfter}
+		project := cmake.Project{Tree: w.Tree, Env: setup.Env, Jobs: 2, UI: b.UI, SlowAfter: slowAfter}
 		must(project.Configure(ctx, slices.Concat(w.args, setup.CMakeArgs)))
 		must(project.Ninja(ctx, "headers", "extern_eigen3", "extern_glog", "extern_onednn", "extern_cblas"))
 		// Ninja itself would first build all that the library waits for.

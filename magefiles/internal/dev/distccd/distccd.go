@@ -1,5 +1,5 @@
-// Package loopback runs a real distcc worker on this machine, for the benchmark and for tests.
-package loopback
+// Package distccd runs a real distcc worker on this machine, for the benchmark and for tests.
+package distccd
 
 import (
 	"context"
@@ -22,9 +22,9 @@ func PublicDir() (dir string, remove func(), err error) {
 	return dir, func() { os.RemoveAll(dir) }, os.Chmod(dir, 0o755)
 }
 
-// Distccd starts a worker that listens on 127.0.0.1 and runs nothing but the C++ compiler given and the clang++
+// Start starts a worker that listens on 127.0.0.1 and runs nothing but the C++ compiler given and the clang++
 // beside it. It returns the worker's entry for DISTCC_HOSTS. stop ends it, and may be called twice.
-func Distccd(ctx context.Context, compiler string, jobs int) (host string, stop func(), err error) {
+func Start(ctx context.Context, compiler string, jobs int) (host string, stop func(), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", nil, err

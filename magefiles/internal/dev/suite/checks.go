@@ -1,5 +1,5 @@
-// Package checks is what `mage test` runs: the linters and the tests, each after installing what it uses.
-package checks
+// Package suite is what `mage test` runs: the linters and the tests, each after installing what it uses.
+package suite
 
 import (
 	"context"

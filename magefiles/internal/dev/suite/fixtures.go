@@ -1,4 +1,4 @@
-package checks
+package suite
 
 import (
 	"context"
@@ -22,8 +22,8 @@ import (
 func (s Suite) bin() string { return filepath.Join(s.Fixtures, "bin") }
 
 // installLinters returns the venv of the Python ones. Any Python 3 will do, so linting needs no Debian root.
-func (s Suite) installLinters(ctx context.Context) (pyenv.Venv, error) {
-	python, err := pyenv.Inspect(ctx, "python3")
+func (s Suite) installLinters(ctx context.Context) (python.Venv, error) {
+	interpreter, err := python.Inspect(ctx, "python3")
 	if err != nil {
 		return "", fmt.Errorf("%w. Install Python 3, then run the command again", err)
 	}
@@ -33,9 +33,9 @@ func (s Suite) installLinters(ctx context.Context) (pyenv.Venv, error) {
 		return "", err
 	}
 	// The host and the Debian root share this folder, and each has a python3 of its own.
-	name := "linters-" + python.ABI
-	err = s.installVenv(ctx, name, python.Executable, "ruff==0.17.8", "mypy==2.5.0", "numpy", "pillow")
-	return pyenv.Venv(filepath.Join(s.Fixtures, name)), err
+	name := "linters-" + interpreter.ABI
+	err = s.installVenv(ctx, name, interpreter.Executable, "ruff==0.17.8", "mypy==2.5.0", "numpy", "pillow")
+	return python.Venv(filepath.Join(s.Fixtures, name)), err
 }
 
 // installFixtures makes what testenv.Fixture finds by name: wheels, paddle-include, eigen, tools, paddle-venv
@@ -68,7 +68,7 @@ func (s Suite) installFixtures(ctx context.Context, needs Needs) error {
 }
 
 func (s Suite) installBuildTools(ctx context.Context) error {
-	if err := s.installVenv(ctx, "tools", s.Python, build.Tools()...); err != nil {
+	if err := s.installVenv(ctx, "tools", s.Python, cmake.Tools()...); err != nil {
 		return err
 	}
 	// The venv's own bin folder cannot go on PATH: its python would hide the real one.
@@ -81,17 +81,17 @@ func (s Suite) installBuildTools(ctx context.Context) error {
 	return nil
 }
 
-func (s Suite) installVenv(ctx context.Context, name, python string, packages ...string) error {
-	venv := pyenv.Venv(filepath.Join(s.Fixtures, name))
+func (s Suite) installVenv(ctx context.Context, name, interpreter string, packages ...string) error {
+	venv := python.Venv(filepath.Join(s.Fixtures, name))
 	err := s.installUnlessStamped(filepath.Join(string(venv), "installed"), packages, func() error {
 		s.UI.Step("Installing the tests' %s", name)
 		if err := cache.Remove(string(venv)); err != nil {
 			return err
 		}
-		if err := venv.Create(ctx, python); err != nil {
+		if err := venv.Create(ctx, interpreter); err != nil {
 			return err
 		}
-		return pyenv.Pip(ctx, venv.Python(), nil, append([]string{"install"}, packages...)...)
+		return python.Pip(ctx, venv.Python(), nil, append([]string{"install"}, packages...)...)
 	})
 	if err != nil {
 		return fmt.Errorf("%w\nThe tests need a network and Python 3.12 (see CONTRIBUTING.md). "+

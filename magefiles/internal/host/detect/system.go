@@ -19,11 +19,11 @@ func (in inspector) python(ctx context.Context) []Check {
 	const oldest = "3.9" // Paddle's own minimum
 	setting := "PYTHON_BIN in " + in.settings.Where("PYTHON_BIN")
 	another := "Or set PYTHON_BIN in local.env to another Python, " + oldest + " or later"
-	python, err := pyenv.Inspect(ctx, in.settings.Python)
+	interpreter, err := python.Inspect(ctx, in.settings.Python)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return []Check{tooSlow("Python")}
 	}
-	series := cmp.Or(python.Version, version.Numeric(filepath.Base(in.settings.Python)), "3")
+	series := cmp.Or(interpreter.Version, version.Numeric(filepath.Base(in.settings.Python)), "3")
 	if strings.Contains(series, ".") {
 		series = version.MajorMinor(series)
 	}
@@ -37,14 +37,14 @@ func (in inspector) python(ctx context.Context) []Check {
 		check.Fix = another
 		return []Check{check}
 	}
-	if version.Compare(python.Version, oldest) < 0 {
-		return []Check{fail("Python", python.Version+" is too old for Paddle", "Set "+setting+" to Python "+oldest+" or later")}
+	if version.Compare(interpreter.Version, oldest) < 0 {
+		return []Check{fail("Python", interpreter.Version+" is too old for Paddle", "Set "+setting+" to Python "+oldest+" or later")}
 	}
 	checks := []Check{
-		pass("Python", python.Version+", "+python.Executable),
-		require("Python headers", store.Exists(filepath.Join(python.Include, "Python.h")), python.Include, "no Python.h in "+python.Include, headers),
-		require("libpython", store.Exists(python.Library), python.Library, "no "+python.Library, headers),
-		require("Python venv", python.HasVenv, "ensurepip", "no ensurepip module", venv),
+		pass("Python", interpreter.Version+", "+interpreter.Executable),
+		require("Python headers", store.Exists(filepath.Join(interpreter.Include, "Python.h")), interpreter.Include, "no Python.h in "+interpreter.Include, headers),
+		require("libpython", store.Exists(interpreter.Library), interpreter.Library, "no "+interpreter.Library, headers),
+		require("Python venv", interpreter.HasVenv, "ensurepip", "no ensurepip module", venv),
 	}
 	for i := range checks {
 		if !checks[i].OK {
@@ -52,8 +52,8 @@ func (in inspector) python(ctx context.Context) []Check {
 		}
 	}
 	// A venv made from conda's Python inherits the fault, so it is the base that counts.
-	if store.Exists(filepath.Join(python.BasePrefix, "conda-meta")) {
-		return append(checks, warn("no conda Python", python.BasePrefix+" is conda's, whose older libstdc++ can stop Paddle at import",
+	if store.Exists(filepath.Join(interpreter.BasePrefix, "conda-meta")) {
+		return append(checks, warn("no conda Python", interpreter.BasePrefix+" is conda's, whose older libstdc++ can stop Paddle at import",
 			"Set PYTHON_BIN in local.env to the system's Python, or run `conda install -c conda-forge libstdcxx-ng`"))
 	}
 	return append(checks, pass("no conda Python", ""))

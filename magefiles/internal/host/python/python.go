@@ -1,5 +1,5 @@
-// Package pyenv inspects Python interpreters and makes venvs.
-package pyenv
+// Package python inspects Python interpreters and makes venvs.
+package python
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 	"model-paddle/magefiles/internal/sys/run"
 )
 
-// Python is what an interpreter says about itself.
-type Python struct {
+// Interpreter is what an interpreter says about itself.
+type Interpreter struct {
 	Executable string `json:"executable"`
 	Version    string `json:"version"` // such as "3.12.1"
 	ABI        string `json:"abi"`     // such as "cp312"
@@ -39,10 +39,10 @@ print(json.dumps({
 `
 
 // Inspect runs the interpreter with this name or path.
-func Inspect(ctx context.Context, name string) (Python, error) {
+func Inspect(ctx context.Context, name string) (Interpreter, error) {
 	cmd := run.Command(name, "-I", "-c", describe)
 	cmd.Timeout = 30 * time.Second
-	var python Python
+	var python Interpreter
 	out, err := cmd.Output(ctx)
 	if err == nil {
 		err = json.Unmarshal([]byte(out), &python)

@@ -19,20 +19,20 @@ const defaultVenv = ".venv"
 
 // destination is where a wheel goes. It is never a system Python's own site-packages.
 type destination struct {
-	python pyenv.Python // the environment's own, or the one to make it from
-	create pyenv.Venv   // "" for an environment that exists
+	python python.Interpreter // the environment's own, or the one to make it from
+	create python.Venv        // "" for an environment that exists
 }
 
 // chooseDestination takes -venv, else the environment that -python belongs to, else the active venv, else ./.venv.
 func chooseDestination(ctx context.Context, o Options) (destination, error) {
-	var asked pyenv.Python
+	var asked python.Interpreter
 	if o.Python != "" {
 		name := config.ExpandHome(o.Python)
 		if isVenv(name) {
-			name = pyenv.Venv(name).Python()
+			name = python.Venv(name).Python()
 		}
 		var err error
-		if asked, err = pyenv.Inspect(ctx, name); err != nil {
+		if asked, err = python.Inspect(ctx, name); err != nil {
 			return destination{}, fmt.Errorf("%w. Give -python an interpreter, such as python3.12", err)
 		}
 		if o.Venv == "" && (asked.Prefix != asked.BasePrefix || store.Exists(filepath.Join(asked.Prefix, "conda-meta"))) {
@@ -54,7 +54,7 @@ func chooseDestination(ctx context.Context, o Options) (destination, error) {
 		return destination{}, fmt.Errorf("%s exists and is not a venv. Give -venv a venv, or a folder that is empty or new", dir)
 	}
 	if o.Python == "" {
-		if asked, err = pyenv.Inspect(ctx, o.Settings.Python); err != nil {
+		if asked, err = python.Inspect(ctx, o.Settings.Python); err != nil {
 			return destination{}, fmt.Errorf("%w. Install it, or name another with `go tool mage install -python=python3`", err)
 		}
 	}
@@ -62,18 +62,18 @@ func chooseDestination(ctx context.Context, o Options) (destination, error) {
 		return destination{}, fmt.Errorf("%s cannot make a venv. On Debian and Ubuntu, run `sudo apt install python%s-venv`",
 			asked.Executable, version.MajorMinor(asked.Version))
 	}
-	return destination{python: asked, create: pyenv.Venv(dir)}, nil
+	return destination{python: asked, create: python.Venv(dir)}, nil
 }
 
-func openVenv(ctx context.Context, dir string, asked pyenv.Python) (destination, error) {
-	python, err := pyenv.Inspect(ctx, pyenv.Venv(dir).Python())
+func openVenv(ctx context.Context, dir string, asked python.Interpreter) (destination, error) {
+	interpreter, err := python.Inspect(ctx, python.Venv(dir).Python())
 	switch {
-	case err != nil || python.Prefix == python.BasePrefix:
+	case err != nil || interpreter.Prefix == interpreter.BasePrefix:
 		return destination{}, errors.Join(err, fmt.Errorf("the venv %s is broken. Move it away, or give -venv a new folder", dir))
-	case asked.ABI != "" && asked.ABI != python.ABI:
-		return destination{}, fmt.Errorf("the venv %s has Python %s, and -python is %s. Give -venv a new folder", dir, python.Version, asked.Version)
+	case asked.ABI != "" && asked.ABI != interpreter.ABI:
+		return destination{}, fmt.Errorf("the venv %s has Python %s, and -python is %s. Give -venv a new folder", dir, interpreter.Version, asked.Version)
 	}
-	return destination{python: python}, nil
+	return destination{python: interpreter}, nil
 }
 
 func isVenv(dir string) bool { return store.Exists(filepath.Join(dir, "pyvenv.cfg")) }

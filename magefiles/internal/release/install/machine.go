@@ -23,12 +23,12 @@ import (
 type machine struct {
 	gpus     []string // all must be covered
 	rocm     string
-	python   pyenv.Python
+	python   python.Interpreter
 	glibc    string // "" if unknown
 	platform string // the end of a wheel's platform tag
 }
 
-func readMachine(ctx context.Context, o Options, python pyenv.Python) (machine, error) {
+func readMachine(ctx context.Context, o Options, python python.Interpreter) (machine, error) {
 	install, err := detect.FindROCm(ctx, o.Settings)
 	if err != nil {
 		return machine{}, err

@@ -33,45 +33,45 @@ func (d destination) install(ctx context.Context, wheel string, out *ui.Printer)
 	if err != nil {
 		return "", err
 	}
-	python, err := d.prepare(ctx, out)
+	interpreter, err := d.prepare(ctx, out)
 	if err != nil {
 		return "", err
 	}
 	// What needs the network comes first, so that its failure leaves the old Paddle in place.
 	// Paddle imports setuptools, which a venv no longer comes with.
-	out.Step("Installing Paddle's requirements in %s", python.Prefix)
-	if err := pyenv.Pip(ctx, python.Executable, nil, slices.Concat([]string{"install", "--", "setuptools"}, needs)...); err != nil {
+	out.Step("Installing Paddle's requirements in %s", interpreter.Prefix)
+	if err := python.Pip(ctx, interpreter.Executable, nil, slices.Concat([]string{"install", "--", "setuptools"}, needs)...); err != nil {
 		return "", fmt.Errorf("%w\nNo Paddle was changed. Check the network and pip's index, then run the same command again", err)
 	}
-	if err := removePaddles(ctx, python, out); err != nil {
+	if err := removePaddles(ctx, interpreter, out); err != nil {
 		return "", err
 	}
 	out.Step("Installing %s", filepath.Base(wheel))
 	// In a venv that sees the system's packages, an equal version there would satisfy pip.
-	if err := pyenv.Pip(ctx, python.Executable, nil, "install", "--no-deps", "--no-index", "--ignore-installed", "--", wheel); err != nil {
-		return "", fmt.Errorf("%w\nCheck the free space in %s, then run the same command again", err, python.Prefix)
+	if err := python.Pip(ctx, interpreter.Executable, nil, "install", "--no-deps", "--no-index", "--ignore-installed", "--", wheel); err != nil {
+		return "", fmt.Errorf("%w\nCheck the free space in %s, then run the same command again", err, interpreter.Prefix)
 	}
-	return python.Executable, nil
+	return interpreter.Executable, nil
 }
 
 // prepare makes the venv if need be, and sees that it has pip, which one from uv or an interrupted run lacks.
-func (d destination) prepare(ctx context.Context, out *ui.Printer) (python pyenv.Python, err error) {
-	python = d.python
+func (d destination) prepare(ctx context.Context, out *ui.Printer) (interpreter python.Interpreter, err error) {
+	interpreter = d.python
 	if d.create != "" {
 		out.Step("Making the venv %s from %s", d.create, d.python.Executable)
 		if err := d.create.Create(ctx, d.python.Executable); err != nil {
-			return python, fmt.Errorf("%w\nGive -venv a folder that you can write to", err)
+			return interpreter, fmt.Errorf("%w\nGive -venv a folder that you can write to", err)
 		}
-		if python, err = pyenv.Inspect(ctx, d.create.Python()); err != nil {
-			return python, err
-		}
-	}
-	if run.Command(python.Executable, "-I", "-c", "import pip").Run(ctx) != nil {
-		if err := run.Command(python.Executable, "-I", "-m", "ensurepip").Run(ctx); err != nil {
-			return python, fmt.Errorf("%s has no pip and cannot get it (%w). Give -venv a new folder", python.Prefix, err)
+		if interpreter, err = python.Inspect(ctx, d.create.Python()); err != nil {
+			return interpreter, err
 		}
 	}
-	return python, nil
+	if run.Command(interpreter.Executable, "-I", "-c", "import pip").Run(ctx) != nil {
+		if err := run.Command(interpreter.Executable, "-I", "-m", "ensurepip").Run(ctx); err != nil {
+			return interpreter, fmt.Errorf("%s has no pip and cannot get it (%w). Give -venv a new folder", interpreter.Prefix, err)
+		}
+	}
+	return interpreter, nil
 }
 
 // requirements are the wheel's Requires-Dist lines.
@@ -98,24 +98,24 @@ func requirements(wheel string) ([]string, error) {
 }
 
 // removePaddles uninstalls every distribution of Paddle. They all own the folder paddle, so two make a broken mixture.
-func removePaddles(ctx context.Context, python pyenv.Python, out *ui.Printer) error {
-	entries, err := os.ReadDir(python.Packages)
+func removePaddles(ctx context.Context, interpreter python.Interpreter, out *ui.Printer) error {
+	entries, err := os.ReadDir(interpreter.Packages)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		stem, isInfo := strings.CutSuffix(entry.Name(), ".dist-info")
-		if !isInfo || !ownsPaddle(filepath.Join(python.Packages, entry.Name())) {
+		if !isInfo || !ownsPaddle(filepath.Join(interpreter.Packages, entry.Name())) {
 			continue
 		}
 		name, release, _ := strings.Cut(stem, "-")
 		out.Step("Removing %s %s, whose files would mix with the new Paddle's", name, release)
-		if err := pyenv.Pip(ctx, python.Executable, nil, "uninstall", "--yes", "--", name); err != nil {
+		if err := python.Pip(ctx, interpreter.Executable, nil, "uninstall", "--yes", "--", name); err != nil {
 			return fmt.Errorf("%w\nGive -venv a new folder", err)
 		}
 	}
 	// Only bytecode may be left. Anything else is not known to be Paddle's, so it is not ours to delete.
-	folder := filepath.Join(python.Packages, "paddle")
+	folder := filepath.Join(interpreter.Packages, "paddle")
 	if !store.Exists(folder) {
 		return nil
 	}

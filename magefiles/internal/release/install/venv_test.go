@@ -28,7 +28,7 @@ func TestASystemPythonIsNeverTheDestination(t *testing.T) {
 		{active: mine, existing: mine},
 		{venv: "~/my venv", existing: mine},
 		{python: mine, existing: mine},
-		{python: pyenv.Venv(mine).Python(), existing: mine},
+		{python: python.Venv(mine).Python(), existing: mine},
 	} {
 		t.Setenv("VIRTUAL_ENV", c.active)
 		u.Python, u.Venv = c.python, c.venv
@@ -76,10 +76,10 @@ func TestPipReplacesAnotherPaddleAndVerifyRuns(t *testing.T) {
 	if result.WheelSHA256 != first.SHA256 || result.State == verify.Succeeded || result.ExitStatus() != 1 {
 		t.Fatalf("got %+v", result)
 	}
-	python := pyenv.Venv(u.Venv).Python()
+	interpreter := python.Venv(u.Venv).Python()
 	packages := filepath.Join(u.Venv, "lib", "python3.12", "site-packages")
 	has := func(name string) bool { return store.Exists(filepath.Join(packages, name)) }
-	u.must(pyenv.Pip(t.Context(), python, nil, "install",
+	u.must(python.Pip(t.Context(), interpreter, nil, "install",
 		offer(wheeltest.Wheel{Name: "paddlepaddle", Files: map[string]string{"paddle/__init__.py": "cpu", "paddle/cpu_only.py": ""}}),
 		offer(wheeltest.Wheel{Name: "paddleocr", Files: map[string]string{"paddleocr/__init__.py": ""}})))
 
@@ -112,7 +112,7 @@ func TestPipReplacesAnotherPaddleAndVerifyRuns(t *testing.T) {
 		t.Errorf("-local sent %v", requests)
 	}
 
-	other := destination{python: pyenv.Python{Version: "3.11.9", ABI: "cp311"}}
+	other := destination{python: python.Interpreter{Version: "3.11.9", ABI: "cp311"}}
 	path, err := lastBuild(u.Settings.Cache)
 	u.must(err)
 	_, err = other.install(t.Context(), path, u.UI)
@@ -123,13 +123,13 @@ func TestPipReplacesAnotherPaddleAndVerifyRuns(t *testing.T) {
 }
 
 func TestFilesOfNoDistributionAreNeitherMixedNorDeleted(t *testing.T) {
-	python := pyenv.Python{Packages: testenv.Files(t, t.TempDir(), map[string]string{"paddle/base/__pycache__/core.pyc": ""})}
-	if err := removePaddles(t.Context(), python, nil); err != nil {
+	interpreter := python.Interpreter{Packages: testenv.Files(t, t.TempDir(), map[string]string{"paddle/base/__pycache__/core.pyc": ""})}
+	if err := removePaddles(t.Context(), interpreter, nil); err != nil {
 		t.Errorf("bytecode is harmless: %v", err)
 	}
-	testenv.Files(t, python.Packages, map[string]string{"paddle/base/mine.py": "mine"})
-	err := removePaddles(t.Context(), python, nil)
-	if err == nil || !strings.Contains(err.Error(), "mine.py belongs to no installed Paddle") || testenv.Read(t, python.Packages, "paddle/base/mine.py") != "mine" {
+	testenv.Files(t, interpreter.Packages, map[string]string{"paddle/base/mine.py": "mine"})
+	err := removePaddles(t.Context(), interpreter, nil)
+	if err == nil || !strings.Contains(err.Error(), "mine.py belongs to no installed Paddle") || testenv.Read(t, interpreter.Packages, "paddle/base/mine.py") != "mine" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -32,7 +32,7 @@ for dtype in ("float16", "bfloat16"):
     ` + strings.Split(attentionFix, "`")[1] + `
         print(paddle.nn.functional.scaled_dot_product_attention(q, q, q).dtype)
 `
-	out, err := run.Command(pyenv.Venv(venv).Python(), "-c", script).Output(t.Context())
+	out, err := run.Command(python.Venv(venv).Python(), "-c", script).Output(t.Context())
 	must(t, err)
 	wantText(t, out, "paddle.float16", "paddle.bfloat16")
 }
@@ -40,7 +40,7 @@ for dtype in ("float16", "bfloat16"):
 // attentionOnly is the verdict on a GPU that passed all else, and has these faults.
 func attentionOnly(t *testing.T, timeout time.Duration, faults ...string) Result {
 	t.Helper()
-	s := bareSession(t, pyenv.Venv(pretendGPU(t, faults...)).Python())
+	s := bareSession(t, python.Venv(pretendGPU(t, faults...)).Python())
 	s.Timeout, s.result = timeout, Result{Device: gpu, FullTable: true, Checks: []Check{passed(kernelCheck, "")}}
 	s.tryAttention(t.Context())
 	s.result.conclude()

@@ -154,7 +154,7 @@ func childEnv(venv string) string {
 
 func fixturePython(t *testing.T, name string) string {
 	t.Helper()
-	return pyenv.Venv(testenv.Fixture(t, name)).Python()
+	return python.Venv(testenv.Fixture(t, name)).Python()
 }
 
 // bareSession is for running one stage alone.

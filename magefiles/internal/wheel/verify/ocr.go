@@ -64,11 +64,11 @@ func (s *session) installOCR(ctx context.Context) bool {
 	s.UI.Step("Installing %s: about 1.6 GB, unless they are there", strings.Join(OCRPackages(), " and "))
 	if s.Wheel == "" {
 		// The user's own packages stay as they are: a throwaway venv sees them, and takes whatever is added.
-		venv := pyenv.Venv(filepath.Join(s.scratch, "venv"))
+		venv := python.Venv(filepath.Join(s.scratch, "venv"))
 		err := venv.Create(ctx, s.python)
-		var made pyenv.Python
+		var made python.Interpreter
 		if err == nil {
-			made, err = pyenv.Inspect(ctx, venv.Python())
+			made, err = python.Inspect(ctx, venv.Python())
 		}
 		if err == nil {
 			err = store.Write(filepath.Join(made.Packages, "probed.pth"), siteFile(s.installed.Path), 0o644)

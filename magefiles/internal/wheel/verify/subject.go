@@ -41,7 +41,7 @@ func (s *session) installWheel(ctx context.Context) bool {
 	if err != nil {
 		return s.add(failed("audit", ImportFailed, err.Error(), getWheel))
 	}
-	base, err := pyenv.Inspect(ctx, s.Settings.Python)
+	base, err := python.Inspect(ctx, s.Settings.Python)
 	if err != nil {
 		return s.add(failed("Python version", ImportFailed, err.Error(), "Set PYTHON_BIN to the Python that the wheel is for."))
 	}
@@ -51,7 +51,7 @@ func (s *session) installWheel(ctx context.Context) bool {
 	}
 
 	s.UI.Step("Installing it in a throwaway venv")
-	venv := pyenv.Venv(filepath.Join(s.scratch, "venv"))
+	venv := python.Venv(filepath.Join(s.scratch, "venv"))
 	s.python = venv.Python()
 	if err := venv.Create(ctx, s.Settings.Python); err != nil {
 		return s.add(failed("pip install", ImportFailed, err.Error(), "Run `go tool mage detect` for what this Python lacks."))
@@ -112,7 +112,7 @@ func (s *session) takeInventory(ctx context.Context) bool {
 func (s *session) pip(ctx context.Context, name string, packages ...string) bool {
 	var output strings.Builder
 	// Compiling all of Paddle's Python takes longer than compiling the part that gets imported.
-	err := pyenv.Pip(ctx, s.python, io.MultiWriter(s.log, &output), append([]string{"install", "--no-compile"}, packages...)...)
+	err := python.Pip(ctx, s.python, io.MultiWriter(s.log, &output), append([]string{"install", "--no-compile"}, packages...)...)
 	if err == nil {
 		return s.add(passed(name, ""))
 	}

@@ -141,7 +141,7 @@ func (o *Options) resolve() (err error) {
 // findPython takes a name, a path or a venv's folder. Links stay unresolved: a venv's python is one.
 func findPython(name string) (string, error) {
 	path := config.ExpandHome(name)
-	if inVenv := pyenv.Venv(path).Python(); store.Exists(inVenv) {
+	if inVenv := python.Venv(path).Python(); store.Exists(inVenv) {
 		path = inVenv
 	}
 	path, err := run.Environ().LookPath(path)

@@ -65,7 +65,7 @@ func TestInstalledDigestAndWhichVerdictItMayReplace(t *testing.T) {
 	settings := onHost(t, "gfx1151")
 	entry := lastBuilt(t, settings, tiny(t, ""))
 	venv, packages := newVenv(t)
-	must(t, pyenv.Pip(t.Context(), settings.Python, nil, "--python", venv, "install", "--no-index", entry.Wheel()))
+	must(t, python.Pip(t.Context(), settings.Python, nil, "--python", venv, "install", "--no-index", entry.Wheel()))
 	options := Options{Settings: settings, Python: venv, Quick: true}
 
 	if result := verdict(t, options, Succeeded, 0); result.WheelSHA256 != entry.SHA256 || store.Exists(entry.Verdict()) {
