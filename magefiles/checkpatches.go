@@ -58,7 +58,7 @@ var errRenewNeedsTag = errors.New("-renew takes a tag, since a folder or a branc
 
 func (s session) checkRef(ctx context.Context, loaded *recipe.Recipe, ref string, facts recipe.Facts, renew bool) error {
 	s.ui.Step("There is no folder %s, so fetching it from %s", ref, s.Values["PADDLE_REPO"])
-	mirrors := source.Mirrors{Dir: filepath.Join(s.Cache, cache.Sources), UI: s.ui, Pause: 2 * time.Second}
+	mirrors := source.Mirrors{Dir: cache.Sources(s.Cache), UI: s.ui, Pause: 2 * time.Second}
 	paddle, err := mirrors.Lookup(ctx, s.Settings, ref)
 	if err != nil {
 		return err

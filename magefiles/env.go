@@ -5,14 +5,13 @@ import (
 	"fmt"
 
 	"model-paddle/magefiles/internal/host"
-	"model-paddle/magefiles/internal/host/detect"
 	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
 // Env prints the exports that a wheel needs on this host, for a shell to evaluate.
 func Env() {
 	target(true, func(ctx context.Context, s session) error {
-		install, err := detect.FindROCm(ctx, s.Settings)
+		install, err := host.FindROCm(ctx, s.Settings)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/run"
 )
@@ -26,7 +27,7 @@ func (s *session) inLab(ctx context.Context) (bool, error) {
 	if err != nil {
 		return true, err
 	}
-	root := cmp.Or(os.Getenv("MODEL_PADDLE_LAB"), filepath.Join(s.Cache, "lab"))
+	root := cmp.Or(os.Getenv("MODEL_PADDLE_LAB"), cache.Lab(s.Cache))
 	s.ui.Info("This host has no ROCm, so the rest runs in a Debian root. What is said of the host describes that root.")
 	err = run.Cmd{
 		Name: "bash", Args: append([]string{filepath.Join(s.Root, ".ci", "lab"), root, self}, os.Args[1:]...),

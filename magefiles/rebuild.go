@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"os"
-	"path/filepath"
 
 	"model-paddle/magefiles/internal/build"
 	"model-paddle/magefiles/internal/build/standin"
@@ -29,8 +28,8 @@ func Rehearse() {
 		if moved, err := s.inLab(ctx); moved {
 			return err
 		}
-		s.Cache = filepath.Join(s.Cache, cache.Rehearsal)
-		dir := filepath.Join(s.Cache, "standin")
+		s.Cache = cache.Rehearsal(s.Cache)
+		dir := cache.Standin(s.Cache)
 		for _, folder := range []string{s.Cache, dir} {
 			if err := cache.Claim(folder); err != nil {
 				return err

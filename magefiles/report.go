@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/diagnose/report"
 	"model-paddle/magefiles/internal/host/detect"
 	"model-paddle/magefiles/internal/sys/store"
@@ -22,7 +22,7 @@ func Report() {
 		}
 		s.ui.Info("\nPersonal details have been removed, but read it over. Then paste it into a new Build Report issue.")
 		// A full disk is one of the things that people report, so this cannot be a failure.
-		path := filepath.Join(s.Cache, "build-report.md")
+		path := cache.Report(s.Cache)
 		if err := store.Write(path, []byte(text), 0o644); err != nil {
 			s.ui.Warn("no copy was saved: %v", err)
 		} else {

@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"syscall"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
 )
@@ -75,27 +73,17 @@ func (s *session) load(problems *ui.Printer) error {
 	if runtime.GOOS != "linux" {
 		return errors.New("model-paddle needs Linux, or WSL2 on Windows: run it there")
 	}
-	root, _ := home()
 	var err error
-	s.Settings, err = config.Load(root, os.Getenv)
+	s.Settings, err = config.Load(self.Home(), os.Getenv)
 	for _, warning := range s.Warnings {
 		problems.Warn("%s", warning)
 	}
 	return err
 }
 
-// home is the project's folder, and the program's name if this is the dist binary, which lives in it.
-// Mage itself always runs a target from that folder.
-func home() (root, program string) {
-	if self, err := os.Executable(); err == nil && store.Exists(filepath.Join(filepath.Dir(self), config.ManifestFile)) {
-		return filepath.Dir(self), shellescape.Quote(os.Args[0])
-	}
-	return ".", ""
-}
-
 func printer(file *os.File) *ui.Printer {
 	out := ui.New(file)
-	_, out.Program = home()
+	out.Program = self.Name()
 	return out
 }
 

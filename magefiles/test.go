@@ -24,7 +24,7 @@ func Test(
 			return err
 		}
 		tests := suite.Suite{
-			Root: s.Root, Fixtures: filepath.Join(s.Cache, cache.Fixtures), UI: s.ui,
+			Root: s.Root, Fixtures: cache.Fixtures(s.Cache), UI: s.ui,
 			Packages: cmp.Or(given(packages), "./..."), Race: given(race),
 		}
 		switch {

@@ -20,7 +20,7 @@ import (
 	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
-func (j *job) folder() string { return filepath.Join(wheelhouse.Dir(j.Settings.Cache), j.tree.Key()) }
+func (j *job) folder() string { return filepath.Join(cache.Wheelhouse(j.Settings.Cache), j.tree.Key()) }
 
 // fingerprint covers all that a wheel depends on. The job count, ccache and distcc do not count.
 func (j *job) fingerprint() string {

@@ -65,7 +65,7 @@ type job struct {
 	prepared prepared
 	project  cmake.Project
 	launcher *launcher.Setup // nil until the tree is configured
-	attempt  wheelhouse.Attempt
+	attempt  cache.Attempt
 
 	// These are asked for once: on WSL2 rocminfo is slow, and a local repository may move during the run.
 	machine  *host.Host
@@ -74,7 +74,7 @@ type job struct {
 
 // Run takes the tree that the settings name as far as the goal.
 func Run(ctx context.Context, options Options) (Outcome, error) {
-	j := &job{Options: options, attempt: wheelhouse.Attempt{StartedAt: time.Now()}}
+	j := &job{Options: options, attempt: cache.Attempt{StartedAt: time.Now()}}
 	var outcome Outcome
 	err := j.timed("settings", func() error { return j.open(ctx) })
 	if err == nil {
@@ -87,7 +87,7 @@ func Run(ctx context.Context, options Options) (Outcome, error) {
 	}
 	outcome.Tree, outcome.Warned = j.tree, j.prepared.warned()
 	// A run with nothing to do must not replace the timings of the one that did the work.
-	last, _ := wheelhouse.LastAttempt(j.Settings.Cache)
+	last, _ := cache.LastAttempt(j.Settings.Cache)
 	if ctx.Err() == nil && (err != nil || j.launcher != nil || last.FailedStep != "" || last.Folder != j.attempt.Folder) {
 		_ = j.attempt.Save(j.Settings.Cache)
 	}

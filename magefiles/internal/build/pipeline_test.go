@@ -144,7 +144,7 @@ func TestVersion1RecordsOpenWhole(t *testing.T) {
 	testenv.Files(t, root, map[string]string{"wheelhouse/key/paddlepaddle_dcu-3.3.1-cp312-cp312-linux_x86_64.whl": ""})
 	j := &job{plan: plan{tree: cache.Tree(root)}}
 	entry, entryErr := wheelhouse.Last(root)
-	attempt, attemptErr := wheelhouse.LastAttempt(root)
+	attempt, attemptErr := cache.LastAttempt(root)
 	if err := store.ReadJSON(j.tree.Record("prepare"), &j.prepared); err != nil || entryErr != nil || attemptErr != nil {
 		t.Fatal(err, entryErr, attemptErr)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
-	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/host/rocm"
@@ -33,7 +33,7 @@ func newPlan(ctx context.Context, s config.Settings, needROCm bool) (p plan, err
 	if p.wave, err = gfx.CommonWave(s.Targets); err != nil {
 		return p, bad("AMDGPU_TARGETS", err)
 	}
-	p.rocm, err = detect.FindROCm(ctx, s)
+	p.rocm, err = host.FindROCm(ctx, s)
 	switch {
 	case err != nil && s.ROCmPath != "":
 		return p, err
@@ -50,7 +50,7 @@ func newPlan(ctx context.Context, s config.Settings, needROCm bool) (p plan, err
 	if p.python, err = Python(ctx, s); err != nil {
 		return p, err
 	}
-	p.tree = cache.Tree(filepath.Join(realPath(s.Cache), cache.Work, p.key(s)))
+	p.tree = cache.Tree(filepath.Join(cache.Work(realPath(s.Cache)), p.key(s)))
 	return p, errors.Join(
 		CheckPath("MODEL_PADDLE_CACHE", s.Cache), CheckPath("ROCM_PATH", p.rocm.Root), CheckPath("PYTHON_BIN", p.python.BasePrefix))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,7 +48,7 @@ func (j *job) facts() recipe.Facts {
 }
 
 func (j *job) mirrors() source.Mirrors {
-	return source.Mirrors{Dir: filepath.Join(realPath(j.Settings.Cache), cache.Sources), UI: j.UI, Pause: pause}
+	return source.Mirrors{Dir: cache.Sources(realPath(j.Settings.Cache)), UI: j.UI, Pause: pause}
 }
 
 // resolve is the revision that the settings name now.

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"model-paddle/magefiles/internal/build/cmake"
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/sys/redact"
 	"model-paddle/magefiles/internal/sys/store"
-	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
 // record says that a step ended well on the input with this fingerprint.
@@ -43,7 +43,7 @@ func (j *job) once(step, fingerprint string, again bool, work func() error) erro
 func (j *job) timed(name string, work func() error) error {
 	start := time.Now()
 	err := work()
-	j.attempt.Phases = append(j.attempt.Phases, wheelhouse.Phase{Name: name, Seconds: time.Since(start).Seconds()})
+	j.attempt.Phases = append(j.attempt.Phases, cache.Phase{Name: name, Seconds: time.Since(start).Seconds()})
 	if err != nil {
 		j.attempt.FailedStep, j.attempt.Error = name, redact.Credentials(err.Error())
 		if failure, ok := errors.AsType[*cmake.Failure](err); ok {

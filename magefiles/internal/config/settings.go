@@ -1,7 +1,11 @@
 // Package config reads the settings: the environment, then local.env, then build-manifest.env.
 package config
 
-import "maps"
+import (
+	"maps"
+
+	"model-paddle/magefiles/internal/sys/self"
+)
 
 // Settings are the checked values in force.
 type Settings struct {
@@ -42,7 +46,7 @@ func (s Settings) Where(key string) string {
 }
 
 // ManifestFile holds the defaults, and marks the project's folder.
-const ManifestFile = "build-manifest.env"
+const ManifestFile = self.Marker
 
 const localFile = "local.env"
 

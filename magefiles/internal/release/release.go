@@ -30,9 +30,6 @@ type Options struct {
 	UI         *ui.Printer
 }
 
-// outboxDir is where a cache folder keeps dry runs.
-func outboxDir(cacheDir string) string { return filepath.Join(cacheDir, "release") }
-
 // Run checks the wheel and publishes it, or finishes an earlier attempt.
 func Run(ctx context.Context, o Options) error {
 	if o.Revision < 0 || o.Revision > 9999 {
@@ -53,7 +50,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	outbox := outboxDir(o.Settings.Cache)
+	outbox := cache.Release(o.Settings.Cache)
 	// Two runs at once would each take the other's upload for a half-made one.
 	unlock, err := cache.Lock(outbox)
 	if err != nil {
@@ -84,11 +81,11 @@ func chooseEntry(cacheDir, from string) (wheelhouse.Entry, error) {
 	if strings.HasSuffix(from, ".whl") {
 		dir = filepath.Dir(from)
 	} else if !store.Exists(from) {
-		dir = filepath.Join(wheelhouse.Dir(cacheDir), from)
+		dir = filepath.Join(cache.Wheelhouse(cacheDir), from)
 	}
 	entry, err := wheelhouse.Open(dir)
 	if errors.Is(err, os.ErrNotExist) || err == nil && strings.HasSuffix(from, ".whl") && filepath.Base(from) != entry.File {
-		err = fmt.Errorf("%s is not a finished build. Give -from one of the folders in %s", from, wheelhouse.Dir(cacheDir))
+		err = fmt.Errorf("%s is not a finished build. Give -from one of the folders in %s", from, cache.Wheelhouse(cacheDir))
 	}
 	return entry, err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/dev/fakes/githubtest"
 	"model-paddle/magefiles/internal/dev/fakes/releasetest"
 	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
@@ -145,4 +146,4 @@ func writes(requests []githubtest.Request) []githubtest.Request {
 
 func quiet() *ui.Printer { return &ui.Printer{W: io.Discard} }
 
-func (m *maintainer) dryRunDir() string { return filepath.Join(outboxDir(m.Settings.Cache), tag) }
+func (m *maintainer) dryRunDir() string { return filepath.Join(cache.Release(m.Settings.Cache), tag) }

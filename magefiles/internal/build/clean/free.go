@@ -15,7 +15,6 @@ import (
 	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
-	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
 // Choice says what to free.
@@ -30,20 +29,20 @@ type Choice struct {
 
 // Free removes what was chosen, and reports whether it had to keep any of that.
 func Free(ctx context.Context, root string, choice Choice, out *ui.Printer) (kept bool, err error) {
-	items := slices.DeleteFunc(survey(root), func(i item) bool {
-		return choice.Only != "" && filepath.Base(i.dir) != filepath.Base(choice.Only)
+	items := slices.DeleteFunc(cache.Survey(root), func(i cache.Folder) bool {
+		return choice.Only != "" && filepath.Base(i.Dir) != filepath.Base(choice.Only)
 	})
 	if choice.Only != "" && len(items) == 0 {
 		return false, fmt.Errorf("the cache has no %q. Run `go tool mage clean` for the list", choice.Only)
 	}
-	if len(items) > 0 && !slices.ContainsFunc(items, func(i item) bool { return i.kind != foreign }) || len(items) == 0 && !wasUsed(root) {
+	if len(items) > 0 && !slices.ContainsFunc(items, func(i cache.Folder) bool { return i.Kind != cache.KindForeign }) || len(items) == 0 && !cache.WasUsed(root) {
 		return false, fmt.Errorf("model-paddle did not make %s, so nothing was removed. Check MODEL_PADDLE_CACHE",
 			filepath.Join(root, choice.Only))
 	}
 	// A running build reads the mirrors and writes the wheelhouse too, so the locks come before any removal.
 	for _, item := range items {
-		if item.kind == workTree {
-			unlock, err := cache.Lock(item.dir)
+		if item.Kind == cache.KindTree {
+			unlock, err := cache.Lock(item.Dir)
 			if err != nil {
 				return false, err
 			}
@@ -69,30 +68,23 @@ func Free(ctx context.Context, root string, choice Choice, out *ui.Printer) (kep
 	return kept, nil
 }
 
-// wasUsed tells a cache with nothing left to free from a folder of somebody's files.
-func wasUsed(root string) bool {
-	entries, _ := os.ReadDir(root)
-	_, err := wheelhouse.LastAttempt(root)
-	return len(entries) == 0 || err == nil || cache.Owns(filepath.Join(root, cache.Rehearsal))
-}
-
 // paths lists what goes of one item, and explains anything chosen that stays.
-func (c Choice) paths(ctx context.Context, item item) (paths []string, reason string) {
-	tree := cache.Tree(item.dir)
+func (c Choice) paths(ctx context.Context, item cache.Folder) (paths []string, reason string) {
+	tree := cache.Tree(item.Dir)
 	built := []string{tree.Build(), tree.Venv()}
 	switch {
-	case item.kind == workTree && (c.Sources || c.All):
+	case item.Kind == cache.KindTree && (c.Sources || c.All):
 		if !c.Edits && holdsWork(ctx, tree.Source()) {
 			return built, tree.Source() + ", which holds your edits or commits. Add -edits to remove it too"
 		}
-		return []string{item.dir}, ""
-	case item.kind == workTree && c.Build:
+		return []string{item.Dir}, ""
+	case item.Kind == cache.KindTree && c.Build:
 		return built, ""
-	case item.kind == lab && c.All && os.Geteuid() != 0:
-		return nil, "the Debian root, which belongs to root. Run: sudo rm -rf " + shellescape.Quote(item.dir)
-	case item.kind == mirrors && c.Sources, item.kind == wheel && c.Wheels,
-		c.All && (item.kind == mirrors || item.kind == scratch || item.kind == lab):
-		return []string{item.dir}, ""
+	case item.Kind == cache.KindLab && c.All && os.Geteuid() != 0:
+		return nil, "the Debian root, which belongs to root. Run: sudo rm -rf " + shellescape.Quote(item.Dir)
+	case item.Kind == cache.KindMirrors && c.Sources, item.Kind == cache.KindWheel && c.Wheels,
+		c.All && (item.Kind == cache.KindMirrors || item.Kind == cache.KindScratch || item.Kind == cache.KindLab):
+		return []string{item.Dir}, ""
 	}
 	return nil, ""
 }

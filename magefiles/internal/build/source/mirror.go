@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/sethvargo/go-retry"
 
 	"model-paddle/magefiles/internal/cache"
@@ -43,11 +42,11 @@ func (m Mirrors) with(ctx context.Context, url string, use func(git.Repo) error)
 		return err
 	}
 	dir := filepath.Join(m.Dir, store.Fingerprint(redact.Credentials(url))[:16]+".git")
-	lock := flock.New(dir + ".lock")
-	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
+	unlock, err := cache.WaitLockPart(ctx, dir)
+	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer unlock()
 	RemoveLocks(dir)
 	// init also completes a repository that a killed run left half made.
 	if err := git.Repo(m.Dir).Run(ctx, "init", "--quiet", "--bare", "--template=", dir); err != nil {

@@ -4,9 +4,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
+	"model-paddle/magefiles/internal/cache"
 )
 
 // once runs work unless done, one process at a time. work builds in a scratch folder and renames its results
@@ -18,11 +17,11 @@ func once(ctx context.Context, dir string, done func() bool, work func(scratch s
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(dir, ".standin.lock"))
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+	unlock, err := cache.WaitLockPart(ctx, filepath.Join(dir, ".standin"))
+	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer unlock()
 	if done() {
 		return nil
 	}

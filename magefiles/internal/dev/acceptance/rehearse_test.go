@@ -71,7 +71,7 @@ func TestFromACloneToAWheel(t *testing.T) {
 	cloner := newUser(t, "go", "tool", "mage")
 	cloner.dir = clone(t)
 	u := fromTarball(t, cloner)
-	root := filepath.Join(u.env["MODEL_PADDLE_CACHE"], cache.Rehearsal)
+	root := cache.Rehearsal(u.env["MODEL_PADDLE_CACHE"])
 	step := func(name string, body func(*testing.T)) {
 		if !t.Run(name, body) {
 			t.FailNow()
@@ -126,7 +126,7 @@ func TestFromACloneToAWheel(t *testing.T) {
 		}
 	})
 
-	repo, err := standin.Assemble(t.Context(), cloner.dir, filepath.Join(root, "standin"), "python3", &ui.Printer{W: io.Discard})
+	repo, err := standin.Assemble(t.Context(), cloner.dir, cache.Standin(root), "python3", &ui.Printer{W: io.Discard})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -165,7 +165,7 @@ func refusals(t *testing.T, cloner, u user) {
 		testenv.Files(t, project, map[string]string{"local.env": "\ufeff# mine\r\n" + line + "\r\n"})
 		u.with("ROCM_PATH", "").start(t, "build").ends(t, 1, "local.env:2", fix)
 	}
-	if store.Exists(filepath.Join(u.env["MODEL_PADDLE_CACHE"], cache.Work)) {
+	if store.Exists(cache.Work(u.env["MODEL_PADDLE_CACHE"])) {
 		t.Error("a work tree was made")
 	}
 	testenv.Files(t, project, map[string]string{"local.env": ""})

@@ -20,7 +20,7 @@ import (
 // On the way it breaks two patched files, since only a tree with no object yet shows what is compiled first.
 func brokenUpstream(t *testing.T, u user, checkout string) {
 	root := u.env["MODEL_PADDLE_CACHE"]
-	repo, err := standin.Assemble(t.Context(), checkout, filepath.Join(root, "standin"), "python3", &ui.Printer{W: io.Discard},
+	repo, err := standin.Assemble(t.Context(), checkout, cache.Standin(root), "python3", &ui.Printer{W: io.Discard},
 		map[string]string{
 			"third_party/flashattn_hip/CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(flash-attention CXX)\n",
 		})
@@ -39,7 +39,7 @@ func brokenUpstream(t *testing.T, u user, checkout string) {
 	}
 
 	u.start(t, "prepare").ends(t, 0, "warning: the submodule third_party/rocksdb")
-	trees, _ := filepath.Glob(filepath.Join(root, cache.Work, "paddle-HEAD-*"))
+	trees, _ := filepath.Glob(filepath.Join(cache.Work(root), "paddle-HEAD-*"))
 	trees = slices.DeleteFunc(trees, func(tree string) bool { return !store.Exists(cache.Tree(tree).Venv()) })
 	tree := cache.Tree(trees[0])
 	u.with("PATCHES_SKIP", "no-flashattn").start(t, "build").ends(t, 1, "no-flashattn")

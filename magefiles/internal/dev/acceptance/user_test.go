@@ -94,7 +94,7 @@ func (p process) ends(t *testing.T, status int, wanted ...string) string {
 func (p process) reaches(t *testing.T, root, text string) cache.Tree {
 	t.Helper()
 	for {
-		trees, _ := filepath.Glob(filepath.Join(root, cache.Work, "*"))
+		trees, _ := filepath.Glob(filepath.Join(cache.Work(root), "*"))
 		for _, tree := range trees {
 			for _, child := range run.Owner(tree).Processes() {
 				if strings.Contains(child.Command, text) {

@@ -16,7 +16,6 @@ import (
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host"
-	"model-paddle/magefiles/internal/host/detect"
 	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/store"
@@ -77,7 +76,7 @@ func (b *bench) takes(measure string) bool {
 // Run takes the measures, and stores the result in the cache's bench folder after each.
 // It sets this process's environment up for the stand-in.
 func Run(ctx context.Context, options Options) (Result, error) {
-	b := &bench{Options: options, dir: filepath.Join(options.Settings.Cache, "bench"), trees: map[string]tree{}}
+	b := &bench{Options: options, dir: cache.Bench(options.Settings.Cache), trees: map[string]tree{}}
 	if err := b.open(ctx); err != nil {
 		return b.result, err
 	}
@@ -135,7 +134,7 @@ func (b *bench) open(ctx context.Context) (err error) {
 		return fmt.Errorf("-rounds is %d, and must be from 1 to %d. Run `go tool mage bench -rounds=3`", b.Rounds, maxRounds)
 	}
 	s := b.Settings
-	if b.rocm, err = detect.FindROCm(ctx, s); err != nil {
+	if b.rocm, err = host.FindROCm(ctx, s); err != nil {
 		return err
 	}
 	if b.python, err = python.Inspect(ctx, s.Python); err != nil {

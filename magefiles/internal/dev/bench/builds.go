@@ -55,7 +55,7 @@ func (b *bench) assemble(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if b.repo, err = standin.Assemble(ctx, b.Settings.Root, filepath.Join(b.dir, "standin"), b.python.Executable, b.UI, extra); err != nil {
+	if b.repo, err = standin.Assemble(ctx, b.Settings.Root, cache.Standin(b.dir), b.python.Executable, b.UI, extra); err != nil {
 		return err
 	}
 	for key, value := range b.repo.Env {

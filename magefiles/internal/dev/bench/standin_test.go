@@ -35,7 +35,7 @@ func TestPrecompiledHeadersLeaveTheStandInsGPUCodeAsItIs(t *testing.T) {
 	b.Settings, err = b.load(run.Env{"PYTHON_BIN": testenv.Tool(t, "python3"), "AMDGPU_TARGETS": "gfx1151", "HOME": b.dir})
 	must(err)
 	must(b.open(ctx))
-	must(cache.Claim(filepath.Join(b.dir, "standin")))
+	must(cache.Claim(cache.Standin(b.dir)))
 	for _, name := range []string{"paddle-include", "eigen"} {
 		must(os.Symlink(testenv.Fixture(t, name), filepath.Join(b.dir, "standin", name)))
 	}

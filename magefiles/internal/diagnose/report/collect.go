@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/diagnose"
 	"model-paddle/magefiles/internal/host/detect"
 	"model-paddle/magefiles/internal/sys/store"
@@ -18,7 +19,7 @@ import (
 // Build is what is known about the host and its latest run. Whatever did not happen is zero or nil.
 type Build struct {
 	Detect    detect.Report
-	Attempt   wheelhouse.Attempt
+	Attempt   cache.Attempt
 	Entry     *wheelhouse.Entry
 	Audit     *wheel.Report
 	Verdict   *verify.Result
@@ -28,14 +29,14 @@ type Build struct {
 }
 
 // Collect reads the latest run's records from a cache folder.
-func Collect(ctx context.Context, cache string, found detect.Report) Build {
+func Collect(ctx context.Context, cacheDir string, found detect.Report) Build {
 	b := Build{Detect: found}
-	if attempt, err := wheelhouse.LastAttempt(cache); b.usable(err) {
+	if attempt, err := cache.LastAttempt(cacheDir); b.usable(err) {
 		b.Attempt = attempt
 	}
 	if b.failed() {
-		b.readFailure(ctx, cache)
-	} else if entry, err := wheelhouse.Last(cache); b.usable(err) {
+		b.readFailure(ctx, cacheDir)
+	} else if entry, err := wheelhouse.Last(cacheDir); b.usable(err) {
 		b.readWheel(entry)
 		if filepath.Base(entry.Dir) != b.Attempt.Folder {
 			b.Attempt.Phases = nil // they are another build's
@@ -44,7 +45,7 @@ func Collect(ctx context.Context, cache string, found detect.Report) Build {
 	return b
 }
 
-func (b *Build) readFailure(ctx context.Context, cache string) {
+func (b *Build) readFailure(ctx context.Context, cacheDir string) {
 	if b.Attempt.Log != "" {
 		var err error
 		if b.Diagnosis, err = diagnose.File(ctx, b.Attempt.Log, diagnose.Options{From: b.Attempt.LogFrom}); err != nil {
@@ -52,7 +53,7 @@ func (b *Build) readFailure(ctx context.Context, cache string) {
 		}
 	}
 	// A wheel that fails its audit is kept. One from an earlier run would tell of a success.
-	entry, err := wheelhouse.Open(filepath.Join(wheelhouse.Dir(cache), b.Attempt.Folder))
+	entry, err := wheelhouse.Open(filepath.Join(cache.Wheelhouse(cacheDir), b.Attempt.Folder))
 	if b.usable(err) && entry.BuiltAt.After(b.Attempt.StartedAt) {
 		b.readWheel(entry)
 	}

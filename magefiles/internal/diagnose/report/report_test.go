@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/host/detect"
@@ -21,7 +22,7 @@ import (
 // records is what a run leaves in the cache. No GPU wrote this verdict: it is synthetic.
 type records struct {
 	found   detect.Report
-	attempt wheelhouse.Attempt
+	attempt cache.Attempt
 	entry   wheelhouse.Entry
 	audit   wheel.Report
 	verdict verify.Result
@@ -34,7 +35,7 @@ func passing() *records {
 			Host: host.Host{System: "Ubuntu 24.04", WSL: true}, Settings: map[string]string{"AMDGPU_TARGETS": "gfx1100;gfx1151"},
 			GPUs: []detect.GPU{{GPU: host.GPU{Target: "gfx1036", Name: "iGPU"}}, {GPU: host.GPU{Target: "gfx1100", Name: "Radeon RX 7900 XTX"}}},
 		},
-		attempt: wheelhouse.Attempt{Folder: "key", Phases: []wheelhouse.Phase{{Name: "build", Seconds: 5400.4}}},
+		attempt: cache.Attempt{Folder: "key", Phases: []cache.Phase{{Name: "build", Seconds: 5400.4}}},
 		entry: wheelhouse.Entry{File: "p.whl", SHA256: digest, Identity: wheel.Identity{
 			Targets: []string{"gfx1100", "gfx1151"}, Python: "3.12", ROCm: "7.2.0", PaddleTag: "v3.3.1",
 		}},
@@ -46,14 +47,14 @@ func passing() *records {
 }
 
 func (r *records) save(t testing.TB) string {
-	cache := t.TempDir()
-	r.entry.Dir = testenv.Files(t, filepath.Join(wheelhouse.Dir(cache), "key"), map[string]string{"p.whl": ""})
-	for _, err := range []error{r.attempt.Save(cache), r.entry.Save(), r.entry.MarkLast(), store.WriteJSON(r.entry.Audit(), r.audit), store.WriteJSON(r.entry.Verdict(), r.verdict)} {
+	cacheDir := t.TempDir()
+	r.entry.Dir = testenv.Files(t, filepath.Join(cache.Wheelhouse(cacheDir), "key"), map[string]string{"p.whl": ""})
+	for _, err := range []error{r.attempt.Save(cacheDir), r.entry.Save(), r.entry.MarkLast(), store.WriteJSON(r.entry.Audit(), r.audit), store.WriteJSON(r.entry.Verdict(), r.verdict)} {
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	return cache
+	return cacheDir
 }
 
 func (r *records) markdown(t testing.TB) string {
@@ -113,11 +114,11 @@ func TestMissingAndDamagedRecords(t *testing.T) {
 	expect(t, Collect(t.Context(), t.TempDir(), detect.Report{}).Markdown(), []string{"outcome: no wheel", "verdict: none"}, []string{"Left out"})
 
 	r := passing()
-	cache := r.save(t)
+	cacheDir := r.save(t)
 	if err := os.WriteFile(r.entry.Audit(), []byte("{"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	expect(t, Collect(t.Context(), cache, r.found).Markdown(), []string{"audit_passed: no", "audit.json is damaged"}, nil)
+	expect(t, Collect(t.Context(), cacheDir, r.found).Markdown(), []string{"audit_passed: no", "audit.json is damaged"}, nil)
 }
 
 func TestUsersTextStaysInItsBlock(t *testing.T) {

@@ -50,7 +50,7 @@ func (in inspector) run(parent context.Context) Report {
 	ctx, cancel := context.WithTimeout(parent, cmp.Or(in.needs.Wait, 4*time.Second))
 	defer cancel()
 	var rocmErr error
-	in.install, rocmErr = FindROCm(ctx, in.settings)
+	in.install, rocmErr = host.FindROCm(ctx, in.settings)
 
 	// Whatever starts a program runs side by side, so that a slow one delays no other.
 	var group sync.WaitGroup
@@ -82,22 +82,6 @@ const (
 	targetsKey = "AMDGPU_TARGETS"
 	jobsKey    = "CMAKE_BUILD_PARALLEL_LEVEL"
 )
-
-// FindROCm is rocm.Find for the settings, with an error that names the setting to change.
-func FindROCm(ctx context.Context, s config.Settings) (rocm.Install, error) {
-	install, err := rocm.Find(ctx, s.ROCmPath, s.ROCmVersion)
-	switch {
-	case err == nil:
-		return install, nil
-	case s.ROCmPath == "":
-		return install, fmt.Errorf("%w. Set ROCM_PATH to where it is, or run `go tool mage detect` for how to install it", err)
-	}
-	fix := "Set it to ROCm's folder, such as /opt/rocm, or remove it"
-	if other, missing := rocm.Find(ctx, "", s.ROCmVersion); missing == nil {
-		fix = fmt.Sprintf("Remove it, or use %s", assignment("ROCM_PATH", other.Root))
-	}
-	return install, fmt.Errorf("ROCM_PATH, set in %s: %w. %s", s.Where("ROCM_PATH"), err, fix)
-}
 
 // CheckDefaultTarget stops a build that would spend hours on the default target while the host's GPU is another.
 // A target that the user chose always passes, since the wheel may be meant for another machine.

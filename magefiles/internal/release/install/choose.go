@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/release"
 	"model-paddle/magefiles/internal/release/github"
 	"model-paddle/magefiles/internal/sys/redact"
@@ -51,7 +52,7 @@ func fetchRelease(ctx context.Context, o Options, to destination) (string, error
 	}
 	o.UI.OK("%s fits", best.Tag)
 	best.warn(m, o)
-	return download(ctx, client, best.wheel, best.manifest.Wheel.SHA256, downloadsDir(o.Settings.Cache))
+	return download(ctx, client, best.wheel, best.manifest.Wheel.SHA256, cache.Downloads(o.Settings.Cache))
 }
 
 // listReleases also returns the client that could read them: a public repository does not need an expired login.

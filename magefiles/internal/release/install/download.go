@@ -17,9 +17,6 @@ import (
 
 const manifestLimit = 1 << 20
 
-// downloadsDir is where a cache folder keeps released wheels.
-func downloadsDir(cacheDir string) string { return filepath.Join(cacheDir, "downloads") }
-
 // readAsset fetches a small file.
 func readAsset(ctx context.Context, client *github.Client, asset github.Asset) (data []byte, err error) {
 	err = client.Retry(ctx, func() error {

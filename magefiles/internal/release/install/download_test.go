@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/dev/fakes/githubtest"
 	"model-paddle/magefiles/internal/dev/fakes/releasetest"
 )
@@ -91,7 +92,7 @@ func TestWrongBytesAreNeverKept(t *testing.T) {
 	u.Settings.Cache = t.TempDir()
 	wheel.Content[100]++
 	u.getsNothing("wrong SHA-256, and nothing was installed")
-	if kept, _ := filepath.Glob(filepath.Join(downloadsDir(u.Settings.Cache), "*", "*")); len(kept) > 0 {
+	if kept, _ := filepath.Glob(filepath.Join(cache.Downloads(u.Settings.Cache), "*", "*")); len(kept) > 0 {
 		t.Errorf("it kept %v", kept)
 	}
 	wheel.SHA256 = strings.Repeat("0", 64)

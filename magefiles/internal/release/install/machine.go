@@ -12,7 +12,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"model-paddle/magefiles/internal/host"
-	"model-paddle/magefiles/internal/host/detect"
 	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/release"
@@ -29,7 +28,7 @@ type machine struct {
 }
 
 func readMachine(ctx context.Context, o Options, python python.Interpreter) (machine, error) {
-	install, err := detect.FindROCm(ctx, o.Settings)
+	install, err := host.FindROCm(ctx, o.Settings)
 	if err != nil {
 		return machine{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/dev/fakes/githubtest"
 	"model-paddle/magefiles/internal/dev/fakes/releasetest"
 	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
@@ -113,7 +114,7 @@ func (u *user) gets(want *githubtest.Asset) string {
 	u.Helper()
 	path, err := u.fetch()
 	u.must(err)
-	if sum, _ := store.SHA256(path); sum != want.SHA256 || filepath.Dir(filepath.Dir(path)) != downloadsDir(u.Settings.Cache) {
+	if sum, _ := store.SHA256(path); sum != want.SHA256 || filepath.Dir(filepath.Dir(path)) != cache.Downloads(u.Settings.Cache) {
 		u.Fatalf("%s is not the wheel that was expected:\n%s", path, &u.out)
 	}
 	return path

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
 	"model-paddle/magefiles/internal/dev/testenv"
@@ -111,7 +112,7 @@ func verdict(t *testing.T, options Options, want State, exit int) Result {
 	if stored.SchemaVersion != 1 || store.Fingerprint(stored) != store.Fingerprint(result) {
 		t.Errorf("the stored document differs from the result: %+v", stored)
 	}
-	if store.Exists(filepath.Join(Dir(options.Settings.Cache), "scratch")) {
+	if store.Exists(filepath.Join(cache.Verify(options.Settings.Cache), "scratch")) {
 		t.Error("the throwaway folder is still there")
 	}
 	return result

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/wheel"
@@ -133,7 +134,7 @@ func TestBadRequests(t *testing.T) {
 func TestSomebodyElsesFolderIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	settings := onHost(t)
-	dir := testenv.Files(t, Dir(settings.Cache), map[string]string{"scratch/notes": "mine"})
+	dir := testenv.Files(t, cache.Verify(settings.Cache), map[string]string{"scratch/notes": "mine"})
 	if _, err := Run(t.Context(), Options{Settings: settings, Python: "python3.12"}); err == nil || testenv.Read(t, dir, "scratch/notes") != "mine" {
 		t.Errorf("got %v", err)
 	}

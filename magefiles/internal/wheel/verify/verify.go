@@ -12,7 +12,6 @@ import (
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host"
-	"model-paddle/magefiles/internal/host/detect"
 	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/run"
@@ -70,7 +69,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	s := &session{Options: options, python: options.Python}
 	var err error
 	// With no ROCm anywhere, the checks go on and name what the wheel then lacks.
-	if s.rocm, err = detect.FindROCm(ctx, s.Settings); err != nil && s.Settings.ROCmPath != "" {
+	if s.rocm, err = host.FindROCm(ctx, s.Settings); err != nil && s.Settings.ROCmPath != "" {
 		return Result{}, err
 	}
 	s.host = host.Read(ctx, s.Settings.SysRoot, s.rocm)

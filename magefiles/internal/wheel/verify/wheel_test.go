@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
 	"model-paddle/magefiles/internal/dev/testenv"
@@ -17,7 +18,7 @@ import (
 // lastBuilt makes a wheel the last one in the settings' wheelhouse.
 func lastBuilt(t *testing.T, settings config.Settings, built wheeltest.Wheel) wheelhouse.Entry {
 	t.Helper()
-	entry := wheelhouse.Entry{Dir: filepath.Join(wheelhouse.Dir(settings.Cache), "key")}
+	entry := wheelhouse.Entry{Dir: filepath.Join(cache.Wheelhouse(settings.Cache), "key")}
 	must(t, os.MkdirAll(entry.Dir, 0o755))
 	path, err := built.Write(entry.Dir)
 	must(t, err)

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/sys/store"
@@ -15,30 +12,20 @@ import (
 	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
-// Dir is verify's folder in a cache. It keeps the last log, downloaded OCR models, and the last document
-// that belongs to no wheelhouse entry.
-func Dir(cacheDir string) string { return filepath.Join(cacheDir, "verify") }
-
-// workspace is that folder, while one run holds it.
+// workspace is verify's folder in the cache, while one run holds it.
 type workspace struct {
 	dir     string
 	scratch string // the probe and any venv; removed afterwards
 	log     *os.File
-	lock    *flock.Flock
+	unlock  func()
 }
 
 func openWorkspace(ctx context.Context, cacheDir string, out *ui.Printer) (w workspace, err error) {
-	w.dir = Dir(cacheDir)
-	if err := cache.Claim(w.dir); err != nil {
-		return w, err
-	}
+	w.dir = cache.Verify(cacheDir)
 	// Two builds may end together, and neither should fail for it.
-	w.lock = flock.New(filepath.Join(w.dir, "lock"))
-	if locked, _ := w.lock.TryLock(); !locked {
-		out.Info("Waiting for another verify, which is using %s.", w.dir)
-		if _, err := w.lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
-			return w, err
-		}
+	w.unlock, err = cache.WaitLock(ctx, w.dir, func() { out.Info("Waiting for another verify, which is using %s.", w.dir) })
+	if err != nil {
+		return w, err
 	}
 	w.scratch = filepath.Join(w.dir, "scratch")
 	w.log, err = os.Create(filepath.Join(w.dir, "verify.log"))
@@ -50,7 +37,8 @@ func openWorkspace(ctx context.Context, cacheDir string, out *ui.Printer) (w wor
 }
 
 func (w workspace) close() {
-	_ = errors.Join(os.RemoveAll(w.scratch), w.log.Close(), w.lock.Unlock())
+	_ = errors.Join(os.RemoveAll(w.scratch), w.log.Close())
+	w.unlock()
 }
 
 // destination is where the document goes. A wheelhouse entry's verdict backs a release, so a run on an installed

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/wheel"
 )
@@ -41,9 +42,6 @@ func (e Entry) Audit() string { return filepath.Join(e.Dir, "audit.json") }
 
 // Verdict is the path of the wheel's last verify document.
 func (e Entry) Verdict() string { return filepath.Join(e.Dir, "verify-output.json") }
-
-// Dir is the wheelhouse of a cache folder.
-func Dir(cache string) string { return filepath.Join(cache, "wheelhouse") }
 
 // Open reads the entry in dir.
 func Open(dir string) (Entry, error) {
@@ -102,15 +100,15 @@ func (e Entry) MarkLast() error {
 var ErrNoWheel = errors.New("no wheel has been built")
 
 // Last is the wheel that the latest `build` ended with.
-func Last(cache string) (Entry, error) {
+func Last(cacheDir string) (Entry, error) {
 	var last pointer
 	var entry Entry
-	err := store.ReadJSON(filepath.Join(Dir(cache), "last.json"), &last)
+	err := store.ReadJSON(filepath.Join(cache.Wheelhouse(cacheDir), "last.json"), &last)
 	if err == nil {
-		entry, err = Open(filepath.Join(Dir(cache), last.Folder))
+		entry, err = Open(filepath.Join(cache.Wheelhouse(cacheDir), last.Folder))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return entry, fmt.Errorf("%w in %s. Run `go tool mage build`", ErrNoWheel, cache)
+		return entry, fmt.Errorf("%w in %s. Run `go tool mage build`", ErrNoWheel, cacheDir)
 	}
 	return entry, err
 }

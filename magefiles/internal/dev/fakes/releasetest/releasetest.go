@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
 	"model-paddle/magefiles/internal/host/gfx"
@@ -52,7 +53,7 @@ func Checkout(ctx context.Context, dir string) (config.Settings, error) {
 
 // Build leaves the wheel in a folder of the wheelhouse as the last build, with a passing verdict.
 func Build(ctx context.Context, settings config.Settings, folder string, w wheeltest.Wheel) (wheelhouse.Entry, error) {
-	entry := wheelhouse.Entry{Dir: filepath.Join(wheelhouse.Dir(settings.Cache), folder), Identity: *w.Identity}
+	entry := wheelhouse.Entry{Dir: filepath.Join(cache.Wheelhouse(settings.Cache), folder), Identity: *w.Identity}
 	if err := os.MkdirAll(entry.Dir, 0o755); err != nil {
 		return entry, err
 	}

@@ -1,4 +1,4 @@
-package wheelhouse
+package cache
 
 import (
 	"path/filepath"
@@ -7,7 +7,7 @@ import (
 	"model-paddle/magefiles/internal/sys/store"
 )
 
-// Attempt is the latest run of the pipeline, whether or not it left a wheel. `report` tells it.
+// Attempt is the latest run of the build, whether or not it left a wheel. `report` tells it.
 type Attempt struct {
 	SchemaVersion int       `json:"schema_version"`
 	StartedAt     time.Time `json:"started_at"`
@@ -27,17 +27,17 @@ type Phase struct {
 	Seconds float64 `json:"seconds"`
 }
 
-func attemptPath(cache string) string { return filepath.Join(cache, "attempt.json") }
+func attemptPath(root string) string { return filepath.Join(root, "attempt.json") }
 
 // Save records the attempt in a cache folder.
-func (a Attempt) Save(cache string) error {
+func (a Attempt) Save(root string) error {
 	a.SchemaVersion = store.SchemaVersion
-	return store.WriteJSON(attemptPath(cache), a)
+	return store.WriteJSON(attemptPath(root), a)
 }
 
 // LastAttempt reads it back. Before any run, the error is fs.ErrNotExist.
-func LastAttempt(cache string) (Attempt, error) {
+func LastAttempt(root string) (Attempt, error) {
 	var attempt Attempt
-	err := store.ReadJSON(attemptPath(cache), &attempt)
+	err := store.ReadJSON(attemptPath(root), &attempt)
 	return attempt, err
 }

@@ -1,0 +1,61 @@
+// Package cache names every folder of the cache, guards them with locks, and knows which ones this tool made.
+package cache
+
+import "path/filepath"
+
+// Sources holds the git mirrors that all builds share.
+func Sources(root string) string { return filepath.Join(root, "sources") }
+
+// Work holds a Tree for each build.
+func Work(root string) string { return filepath.Join(root, "work") }
+
+// Wheelhouse holds a folder for each finished wheel.
+func Wheelhouse(root string) string { return filepath.Join(root, "wheelhouse") }
+
+// Verify holds verify's log, its throwaway venv and downloaded OCR models.
+func Verify(root string) string { return filepath.Join(root, "verify") }
+
+// Downloads holds the released wheels that install has fetched.
+func Downloads(root string) string { return filepath.Join(root, "downloads") }
+
+// Release holds the assets of dry runs.
+func Release(root string) string { return filepath.Join(root, "release") }
+
+// Rehearsal is a whole cache of its own, for builds of the stand-in.
+func Rehearsal(root string) string { return filepath.Join(root, "rehearsal") }
+
+// Standin holds the assembled stand-in, in a rehearsal's cache or the benchmark's.
+func Standin(root string) string { return filepath.Join(root, "standin") }
+
+// Lab is the Debian root.
+func Lab(root string) string { return filepath.Join(root, "lab") }
+
+// Fixtures holds what the linters and the tests have installed.
+func Fixtures(root string) string { return filepath.Join(root, "fixtures") }
+
+// Bench holds the benchmark's result and logs.
+func Bench(root string) string { return filepath.Join(root, "bench") }
+
+// Report is the file with the last Build Report.
+func Report(root string) string { return filepath.Join(root, "build-report.md") }
+
+// Tree is the folder where one source is built for one ROCm, set of targets and Python.
+type Tree string
+
+// Source is its copy of Paddle.
+func (t Tree) Source() string { return filepath.Join(string(t), "Paddle") }
+
+// Build is CMake's folder.
+func (t Tree) Build() string { return filepath.Join(string(t), "build") }
+
+// Venv holds the build tools.
+func (t Tree) Venv() string { return filepath.Join(string(t), "venv") }
+
+// Log is a step's full output.
+func (t Tree) Log(step string) string { return filepath.Join(string(t), "logs", step+".log") }
+
+// Record is what a finished step left.
+func (t Tree) Record(step string) string { return filepath.Join(string(t), "records", step+".json") }
+
+// Key is the tree's name, and its wheel's folder in the wheelhouse.
+func (t Tree) Key() string { return filepath.Base(string(t)) }

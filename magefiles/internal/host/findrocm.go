@@ -1,0 +1,27 @@
+package host
+
+import (
+	"context"
+	"fmt"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/host/rocm"
+)
+
+// FindROCm is rocm.Find for the settings, with an error that names the setting to change.
+func FindROCm(ctx context.Context, s config.Settings) (rocm.Install, error) {
+	install, err := rocm.Find(ctx, s.ROCmPath, s.ROCmVersion)
+	switch {
+	case err == nil:
+		return install, nil
+	case s.ROCmPath == "":
+		return install, fmt.Errorf("%w. Set ROCM_PATH to where it is, or run `go tool mage detect` for how to install it", err)
+	}
+	fix := "Set it to ROCm's folder, such as /opt/rocm, or remove it"
+	if other, missing := rocm.Find(ctx, "", s.ROCmVersion); missing == nil {
+		fix = "Remove it, or use ROCM_PATH=" + shellescape.Quote(other.Root)
+	}
+	return install, fmt.Errorf("ROCM_PATH, set in %s: %w. %s", s.Where("ROCM_PATH"), err, fix)
+}

@@ -1,0 +1,39 @@
+// Package self knows how this program was started: through Mage in a clone, or as the binary of the tarball.
+package self
+
+import (
+	"os"
+	"path/filepath"
+
+	"al.essio.dev/pkg/shellescape"
+)
+
+// MageName is how the docs spell the way to run a target.
+const MageName = "go tool mage"
+
+// Marker is the file that marks the project's folder.
+const Marker = "build-manifest.env"
+
+// Home is the project's folder. The tarball's binary lives in it, and Mage always runs a target from it.
+func Home() string {
+	binary, err := os.Executable()
+	if err == nil {
+		_, err = os.Stat(filepath.Join(filepath.Dir(binary), Marker))
+	}
+	if err != nil {
+		return "."
+	}
+	return filepath.Dir(binary)
+}
+
+// Name is what this user types to run a target. Users of the tarball have no Go.
+func Name() string {
+	if Home() == "." {
+		return MageName
+	}
+	return shellescape.Quote(os.Args[0])
+}
+
+// Command is a command line for a message, such as "`go tool mage clean -build`". Pass it to a format as an argument,
+// since the binary's path may hold a %.
+func Command(args string) string { return "`" + Name() + " " + args + "`" }
