@@ -15,7 +15,8 @@ func AddHost(file string) {
 		case err != nil:
 			return err
 		case added:
-			s.ui.OK("%s is now verified on ROCm %s. Commit %s and %s.", row.Target, row.ROCm, gfx.DataFile, report.MatrixFile)
+			s.ui.OK("%s is now verified on ROCm %s. Commit %s and %s.",
+				row.Target, row.ROCm, gfx.DataFile, report.MatrixFile)
 		default:
 			s.ui.OK("this report is already in %s.", report.MatrixFile)
 		}

@@ -7,19 +7,20 @@ import (
 
 	"model-paddle/magefiles/internal/build"
 	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/sys/self"
 )
 
 // Prepare fetches Paddle and its submodules, applies the recipe and installs the build tools.
 func Prepare() {
 	target(false, func(ctx context.Context, s session) error {
-		return s.advance(ctx, build.Options{Goal: build.Prepare}, "Prepared. Next: go tool mage build")
+		return s.advance(ctx, build.Options{Goal: build.Prepare}, "Prepared", "build")
 	})
 }
 
 // Configure runs CMake, after whichever earlier steps are missing.
 func Configure() {
 	target(false, func(ctx context.Context, s session) error {
-		return s.advance(ctx, build.Options{Goal: build.Configure}, "Configured. Next: go tool mage build")
+		return s.advance(ctx, build.Options{Goal: build.Configure}, "Configured", "build")
 	})
 }
 
@@ -32,13 +33,13 @@ func Build(
 		options := build.Options{Goal: build.Wheel, KeepGoing: given(keepGoing)}
 		if given(early) {
 			options.Goal = build.Early
-			return s.advance(ctx, options, "The third parties and the patched files build. Next: go tool mage build")
+			return s.advance(ctx, options, "The third parties and the patched files build", "build")
 		}
-		return s.advance(ctx, options, "Built, but not yet run. Next: go tool mage verify")
+		return s.advance(ctx, options, "Built, but not yet run", "verify")
 	})
 }
 
-func (s session) advance(ctx context.Context, options build.Options, done string) error {
+func (s session) advance(ctx context.Context, options build.Options, done, next string) error {
 	options.Settings, options.UI, options.Needs = s.Settings, s.ui, detect.Paddle()
 	if options.Goal < build.Wheel {
 		options.Needs = build.SmallNeeds()
@@ -47,7 +48,7 @@ func (s session) advance(ctx context.Context, options build.Options, done string
 	if err != nil {
 		return err
 	}
-	s.ui.OK("%s", done)
+	s.ui.OK("%s. Next: %s %s", done, self.Name(), next)
 	if options.Goal == build.Wheel {
 		s.tellInstall(outcome)
 	}

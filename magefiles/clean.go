@@ -19,7 +19,8 @@ func Clean(
 ) {
 	target(false, func(ctx context.Context, s session) error {
 		choice := clean.Choice{
-			Build: given(build), Sources: given(sources), All: given(all), Wheels: given(wheels), Edits: given(edits), Only: given(only),
+			Build: given(build), Sources: given(sources), All: given(all),
+			Wheels: given(wheels), Edits: given(edits), Only: given(only),
 		}
 		switch choice {
 		case clean.Choice{}:

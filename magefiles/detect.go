@@ -19,6 +19,12 @@ func Detect(
 		if err := s.emit(report); err != nil {
 			return err
 		}
-		return map[detect.Status]error{detect.Warnings: errWarnings, detect.Critical: errFailed}[report.Status]
+		switch report.Status {
+		case detect.Critical:
+			return errFailed
+		case detect.Warnings:
+			return errWarnings
+		}
+		return nil
 	})
 }

@@ -23,14 +23,14 @@ func (s *session) inLab(ctx context.Context) (bool, error) {
 	if _, err := rocm.Find(ctx, s.ROCmPath, s.ROCmVersion); s.ROCmPath != "" || !errors.Is(err, rocm.ErrNotFound) {
 		return false, nil
 	}
-	self, err := os.Executable()
+	binary, err := os.Executable()
 	if err != nil {
 		return true, err
 	}
 	root := cmp.Or(os.Getenv("MODEL_PADDLE_LAB"), cache.Lab(s.Cache))
 	s.ui.Info("This host has no ROCm, so the rest runs in a Debian root. What is said of the host describes that root.")
 	err = run.Cmd{
-		Name: "bash", Args: append([]string{filepath.Join(s.Root, ".ci", "lab"), root, self}, os.Args[1:]...),
+		Name: "bash", Args: append([]string{filepath.Join(s.Root, ".ci", "lab"), root, binary}, os.Args[1:]...),
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Interactive: true,
 	}.Run(ctx)
 	if failure, ok := errors.AsType[*run.Error](err); ok {

@@ -8,6 +8,7 @@ import (
 	"model-paddle/magefiles/internal/build/standin"
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/wheel/verify"
 )
 
@@ -60,7 +61,8 @@ func (s session) rebuild(ctx context.Context, options build.Options) error {
 		return err
 	}
 	result, err := verify.Run(ctx, verify.Options{
-		Settings: s.Settings, UI: s.ui, Wheel: outcome.Wheel.Wheel(), Output: outcome.Wheel.Verdict(), Quick: options.Rehearsal,
+		Settings: s.Settings, UI: s.ui, Wheel: outcome.Wheel.Wheel(), Output: outcome.Wheel.Verdict(),
+		Quick: options.Rehearsal,
 	})
 	if err != nil {
 		return err
@@ -68,7 +70,8 @@ func (s session) rebuild(ctx context.Context, options build.Options) error {
 	result.Print(s.ui)
 	switch {
 	case options.Rehearsal:
-		s.ui.Info("The stand-in's wheel is %s\nIt is not Paddle. To build that, run `go tool mage rebuild` on a host with ROCm.", outcome.Wheel.Wheel())
+		s.ui.Info("The stand-in's wheel is %s\nIt is not Paddle. To build that, run %s on a host with ROCm.",
+			outcome.Wheel.Wheel(), self.Command("rebuild"))
 	case result.ExitStatus() != 1:
 		s.tellInstall(outcome)
 	}

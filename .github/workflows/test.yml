@@ -26,3 +26,4 @@ jobs:
       # `go tool` exits 0 when it is killed by a signal. The compiled binary does not.
       - run: go tool mage -compile "$RUNNER_TEMP/model-paddle"
       - run: '"$RUNNER_TEMP/model-paddle" test'
+      - run: '"$RUNNER_TEMP/model-paddle" test -quick -race'

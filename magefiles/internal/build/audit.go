@@ -8,67 +8,56 @@ import (
 	"path/filepath"
 	"time"
 
-	"model-paddle/magefiles/internal/build/cmake"
 	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/sys/git"
-	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/version"
 	"model-paddle/magefiles/internal/wheel"
 	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
-func (j *job) folder() string { return filepath.Join(cache.Wheelhouse(j.Settings.Cache), j.tree.Key()) }
-
-// fingerprint covers all that a wheel depends on. The job count, ccache and distcc do not count.
-func (j *job) fingerprint() string {
-	s, p := j.Settings, j.prepared
-	return store.Fingerprint(p.Revision, p.RecipeHash, p.Edits, j.toolchain(), j.python.BasePrefix, j.python.Version, s.Targets,
-		cmake.Options("", j.python), s.ExtraCMakeArgs, s.PrecompiledHeaders, cmake.InheritedFlags(run.Environ()))
-}
-
-// finished finds a wheel that is still current. Ninja cannot tell, as Paddle's packaging is never
-// up to date; and packaging again would change the SHA-256 that the wheel's verdict is for.
-func (j *job) finished(ctx context.Context) (wheelhouse.Entry, bool) {
-	entry, err := wheelhouse.Open(j.folder())
-	if j.Goal != Wheel || err != nil || !j.sourceIsCurrent(ctx) || j.prepared.RecipeHash != j.recipe.Hash(j.facts()) {
-		return entry, false
-	}
-	local, err := recipe.LocalWork(ctx, j.tree.Source())
-	return entry, err == nil && local.Fingerprint == j.prepared.Edits && entry.Fingerprint == j.fingerprint()
-}
-
-func (j *job) reuse(ctx context.Context, entry wheelhouse.Entry) (wheelhouse.Entry, error) {
-	j.UI.Step("Nothing has changed since this wheel was built")
-	for _, warning := range j.prepared.Report.Warnings {
-		j.UI.Warn("%s", warning)
-	}
-	// The recipe is the same, so a commit made since then describes the wheel too.
-	if !entry.Committed() {
-		entry.ToolCommit = git.Repo(j.Settings.Root).Describe(ctx)
-	}
-	return entry, errors.Join(entry.Save(), entry.MarkLast())
-}
-
-// deliver moves the wheel into the wheelhouse and audits it there. It stays, whatever the audit says.
-func (j *job) deliver(ctx context.Context) (entry wheelhouse.Entry, err error) {
+// storeAndAudit moves the wheel into the wheelhouse and audits it there. It stays, whatever the audit says.
+func (j *job) storeAndAudit(ctx context.Context) (err error) {
 	j.UI.Step("Auditing the wheel")
+	if j.wheel, err = j.store(ctx); err != nil {
+		return err
+	}
+	audit, err := wheel.Audit(ctx, j.wheel.Wheel(), wheel.Expect{Targets: j.Settings.Targets, BuildDir: string(j.tree)})
+	if err != nil {
+		return err
+	}
+	audit.Print(j.UI)
+	if audit.OK {
+		j.wheel.Fingerprint = j.wheelInput()
+	}
+	err = errors.Join(store.WriteJSON(j.wheel.Audit(), audit), j.wheel.Save(), j.wheel.MarkLast())
+	if err != nil || audit.OK {
+		return err
+	}
+	return fmt.Errorf("the wheel failed its audit: %s\nIt is kept at %s. Run %s and open an issue with the result",
+		audit.Problems[0], j.wheel.Wheel(), self.Command("report"))
+}
+
+// store finishes the wheel that Paddle packaged, and puts it in the wheelhouse with its patches.
+func (j *job) store(ctx context.Context) (entry wheelhouse.Entry, err error) {
 	built, err := j.project.Wheel()
 	if err != nil {
 		return entry, err
 	}
 	entry = wheelhouse.Entry{
-		Dir: j.folder(), File: filepath.Base(built), BuiltAt: time.Now().UTC(), ToolCommit: git.Repo(j.Settings.Root).Describe(ctx),
+		Dir: j.wheelDir(), File: filepath.Base(built), BuiltAt: time.Now().UTC(),
+		ToolCommit: git.Repo(j.Settings.Root).Describe(ctx),
 	}
 	if entry.Identity, err = j.identity(ctx); err != nil {
 		return entry, err
 	}
 	staged := filepath.Join(j.tree.Build(), "finished.whl")
-	if err := wheel.Finish(ctx, built, staged, wheel.Finishing{
-		Identity: entry.Identity, BuildDir: string(j.tree), Patchelf: filepath.Join(python.Venv(j.tree.Venv()).Bin(), "patchelf"),
-	}); err != nil {
+	patchelf := filepath.Join(python.Venv(j.tree.Venv()).Bin(), "patchelf")
+	finishing := wheel.Finishing{Identity: entry.Identity, BuildDir: string(j.tree), Patchelf: patchelf}
+	if err := wheel.Finish(ctx, built, staged, finishing); err != nil {
 		return entry, err
 	}
 	if err := cache.Claim(entry.Dir); err != nil {
@@ -84,19 +73,7 @@ func (j *job) deliver(ctx context.Context) (entry wheelhouse.Entry, err error) {
 	if err != nil && ctx.Err() == nil {
 		j.UI.Warn("the wheel's patches were not exported, so it cannot be released: %v", err)
 	}
-	audit, err := wheel.Audit(ctx, entry.Wheel(), wheel.Expect{Targets: j.Settings.Targets, BuildDir: string(j.tree)})
-	if err != nil {
-		return entry, err
-	}
-	audit.Print(j.UI)
-	if audit.OK {
-		entry.Fingerprint = j.fingerprint()
-	}
-	if err := errors.Join(store.WriteJSON(entry.Audit(), audit), entry.Save(), entry.MarkLast()); err != nil || audit.OK {
-		return entry, err
-	}
-	return entry, fmt.Errorf("the wheel failed its audit: %s\nIt is kept at %s. Run `go tool mage report` and open an issue with the result",
-		audit.Problems[0], entry.Wheel())
+	return entry, nil
 }
 
 func (j *job) identity(ctx context.Context) (wheel.Identity, error) {

@@ -1,4 +1,4 @@
-// Package build runs the steps from detect to audit in order, and redoes only those whose input has changed.
+// Package build takes a Paddle source to an audited wheel. steps.go lists the steps, in order.
 package build
 
 import (
@@ -54,18 +54,25 @@ type Outcome struct {
 	Warned bool
 }
 
-// pause is the first wait before a download is tried again.
-const pause = 2 * time.Second
+// retryPause is the first wait before a download is tried again.
+const retryPause = 2 * time.Second
 
-// job is one run: its plan, and what its steps have found so far.
+// job is one run: what was asked for, and what its steps have handed on so far.
 type job struct {
 	Options
-	plan
-	recipe   *recipe.Recipe
-	prepared prepared
-	project  cmake.Project
-	launcher *launcher.Setup // nil until the tree is configured
-	attempt  cache.Attempt
+	setup
+	recipe  *recipe.Recipe
+	project cmake.Project
+	attempt cache.Attempt
+
+	prepared        prepared
+	sourceIsCurrent bool // prepared is of the revision that the settings name
+	wheel           wheelhouse.Entry
+	wheelIsCurrent  bool // an earlier run built it from the same inputs
+
+	launcher  *launcher.Setup
+	cmakeArgs []string
+	graph     cmake.Graph
 
 	// These are asked for once: on WSL2 rocminfo is slow, and a local repository may move during the run.
 	machine  *host.Host
@@ -74,102 +81,66 @@ type job struct {
 
 // Run takes the tree that the settings name as far as the goal.
 func Run(ctx context.Context, options Options) (Outcome, error) {
-	j := &job{Options: options, attempt: cache.Attempt{StartedAt: time.Now()}}
-	var outcome Outcome
-	err := j.timed("settings", func() error { return j.open(ctx) })
-	if err == nil {
-		var release func()
-		if release, err = j.hold(); err != nil {
-			return outcome, err // the attempt on record is the other run's
-		}
-		defer release()
-		outcome.Wheel, err = j.steps(run.Owner(j.tree).Adopt(ctx))
-	}
-	outcome.Tree, outcome.Warned = j.tree, j.prepared.warned()
-	// A run with nothing to do must not replace the timings of the one that did the work.
-	last, _ := cache.LastAttempt(j.Settings.Cache)
-	if ctx.Err() == nil && (err != nil || j.launcher != nil || last.FailedStep != "" || last.Folder != j.attempt.Folder) {
-		_ = j.attempt.Save(j.Settings.Cache)
-	}
-	return outcome, err
+	j := &job{Options: options}
+	return j.run(ctx, j.steps())
 }
 
+func (j *job) run(ctx context.Context, steps []step) (Outcome, error) {
+	j.attempt.StartedAt = time.Now()
+	err := j.timed(ctx, "settings", j.open)
+	if err == nil {
+		unlock, lockErr := j.lock()
+		if lockErr != nil {
+			return Outcome{}, lockErr // the attempt on record is the other run's
+		}
+		defer unlock()
+		err = j.runSteps(run.Owner(j.tree).Adopt(ctx), steps)
+	}
+	if ctx.Err() == nil {
+		j.saveAttempt()
+	}
+	return Outcome{Tree: j.tree, Wheel: j.wheel, Warned: j.prepared.warned()}, err
+}
+
+// open checks the settings against this host and the recipe. It changes nothing.
 func (j *job) open(ctx context.Context) (err error) {
 	if j.recipe, err = recipe.Load(j.patches()); err != nil {
 		return err
 	}
-	if j.plan, err = newPlan(ctx, j.Settings, j.Goal > Prepare); err != nil {
+	if j.setup, err = newSetup(ctx, j.Settings, j.Goal > Prepare); err != nil {
 		return err
 	}
-	if err := CheckCachePath(j.Settings.Cache); err != nil && j.Goal > Prepare {
-		return err
-	} else if err != nil {
+	if err := CheckCachePath(j.Settings.Cache); err != nil {
+		if j.Goal > Prepare {
+			return err
+		}
 		j.UI.Warn("%v", err)
 	}
 	j.attempt.Folder = j.tree.Key()
-	j.project = cmake.Project{Tree: j.tree, UI: j.UI, KeepGoing: j.KeepGoing, Pause: pause, SlowAfter: time.Minute}
+	j.project = cmake.Project{Tree: j.tree, UI: j.UI, KeepGoing: j.KeepGoing, Pause: retryPause, SlowAfter: time.Minute}
 	return j.recipe.CheckNames(j.facts())
 }
 
-func (j *job) steps(ctx context.Context) (entry wheelhouse.Entry, err error) {
-	j.inheritFallbacks()
-	if j.ShowHost {
-		if err := j.timed("detect", func() error { return j.detect(ctx) }); err != nil {
-			return entry, err
-		}
-	}
-	if entry, ok := j.finished(ctx); ok {
-		return j.reuse(ctx, entry)
-	}
-	if j.Goal > Prepare && !j.ShowHost {
-		if err := j.timed("detect", func() error { return j.detect(ctx) }); err != nil {
-			return entry, err
-		}
-	}
-	if err := j.timed("prepare", func() error { return j.logFetch(j.prepare(ctx)) }); err != nil {
-		return entry, err
-	}
-	// After `clean`, or a change that was taken back, the wheel can be current although the tree was not.
-	if entry, ok := j.finished(ctx); ok {
-		return j.reuse(ctx, entry)
-	}
-	if err := j.timed("venv", func() error { return j.venv(ctx) }); err != nil || j.Goal == Prepare {
-		return entry, err
-	}
-	if err := j.timed("configure", func() error { return j.configure(ctx) }); err != nil || j.Goal == Configure {
-		return entry, err
-	}
-	if err := j.compile(ctx); err != nil || j.Goal == Early {
-		return entry, err
-	}
-	if err := j.timed("audit", func() error { entry, err = j.deliver(ctx); return err }); err != nil {
-		return entry, err
-	}
-	j.summarize()
-	return entry, nil
-}
-
-// hold locks the tree, and clears up after a run that was killed.
-func (j *job) hold() (release func(), err error) {
-	unlock, err := cache.Lock(string(j.tree))
+// lock takes the tree for this run, and clears up after one that was killed.
+func (j *job) lock() (unlock func(), err error) {
+	unlockTree, err := cache.Lock(string(j.tree))
 	if err != nil {
 		return nil, err
 	}
-	running := filepath.Join(string(j.tree), "running")
-	if store.Exists(running) {
+	if store.Exists(j.tree.Running()) {
 		run.Owner(j.tree).Reap()
 		source.RemoveLocks(filepath.Join(j.tree.Source(), ".git"))
 	}
-	if err := os.WriteFile(running, nil, 0o644); err != nil {
-		unlock()
+	if err := os.WriteFile(j.tree.Running(), nil, 0o644); err != nil {
+		unlockTree()
 		return nil, fmt.Errorf("%w. Free some disk, or set MODEL_PADDLE_CACHE to another folder", err)
 	}
 	return func() {
 		// A failed or interrupted step may have had its git killed too.
 		if j.attempt.FailedStep == "" {
-			_ = os.Remove(running)
+			_ = os.Remove(j.tree.Running())
 		}
-		unlock()
+		unlockTree()
 	}, nil
 }
 

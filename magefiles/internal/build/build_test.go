@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"model-paddle/magefiles/internal/build/recipe"
+	"model-paddle/magefiles/internal/build/source"
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/dev/testenv"
@@ -20,7 +21,7 @@ import (
 
 // A key that changed would orphan every user's half-finished build.
 func TestKeys(t *testing.T) {
-	p := plan{rocm: rocm.Install{Version: "7.2.4"}, python: python.Interpreter{ABI: "cp312"}}
+	p := setup{rocm: rocm.Install{Version: "7.2.4"}, python: python.Interpreter{ABI: "cp312"}}
 	base := config.Settings{PaddleRepo: "https://example.invalid/a", PaddleTag: "v3.3.1", Targets: []string{"gfx1151"}}
 	if got := p.key(base); got != "paddle-v3.3.1-rocm7.2-gfx1151-py312" {
 		t.Errorf("the default key is %s", got)
@@ -53,7 +54,7 @@ func TestCheckPathFollowsLinks(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, refused := range map[string]bool{"new/cache": false, "a b": true, "a;b": true, "a,b": true, "plain/new": true} {
-		if err := CheckPath("K", filepath.Join(dir, name)); (err != nil) != refused {
+		if err := checkPath("K", filepath.Join(dir, name)); (err != nil) != refused {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -64,14 +65,14 @@ func TestOnlyTheCacheHasToSuitPaddlesPackaging(t *testing.T) {
 		if err := CheckCachePath(path); err == nil || !strings.Contains(err.Error(), "set MODEL_PADDLE_CACHE") {
 			t.Errorf("a cache in %s gave %v", path, err)
 		}
-		if err := CheckPath("PYTHON_BIN", path); err != nil {
+		if err := checkPath("PYTHON_BIN", path); err != nil {
 			t.Errorf("a Python in %s gave %v", path, err)
 		}
 	}
 }
 
 func TestAChangedPatchStepRunsAgain(t *testing.T) {
-	j := &job{plan: plan{tree: cache.Tree(t.TempDir())}}
+	j := &job{setup: setup{tree: cache.Tree(t.TempDir())}}
 	j.project.Groups = map[string][]string{"cmake/external/warpctc.cmake": {"warp"}, "patches/step.cmake": {"warp"}, "a.h": {"other"}}
 	testenv.Files(t, j.tree.Source(), map[string]string{"cmake/external/warpctc.cmake": "", "cmake/external/eigen.cmake": ""})
 	warp, eigen := "third_party/warpctc/src/extern_warpctc-stamp/extern_warpctc-patch", "third_party/eigen/src/extern_eigen-stamp/extern_eigen-patch"
@@ -89,7 +90,7 @@ func TestAChangedPatchStepRunsAgain(t *testing.T) {
 }
 
 func TestAResumedBuildNeedsLessDisk(t *testing.T) {
-	j := &job{plan: plan{tree: cache.Tree(t.TempDir())}}
+	j := &job{setup: setup{tree: cache.Tree(t.TempDir())}}
 	j.Settings.Cache, j.Needs.Disk = t.TempDir(), 100
 	for held, want := range map[int]int64{0: 100, 70: 30, 500: 10} {
 		testenv.Files(t, j.tree.Build(), map[string]string{"a.o": strings.Repeat("x", held)})
@@ -142,7 +143,7 @@ func TestVersion1RecordsOpenWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	testenv.Files(t, root, map[string]string{"wheelhouse/key/paddlepaddle_dcu-3.3.1-cp312-cp312-linux_x86_64.whl": ""})
-	j := &job{plan: plan{tree: cache.Tree(root)}}
+	j := &job{setup: setup{tree: cache.Tree(root)}}
 	entry, entryErr := wheelhouse.Last(root)
 	attempt, attemptErr := cache.LastAttempt(root)
 	if err := store.ReadJSON(j.tree.Record("prepare"), &j.prepared); err != nil || entryErr != nil || attemptErr != nil {
@@ -157,5 +158,14 @@ func TestVersion1RecordsOpenWhole(t *testing.T) {
 		if json.Unmarshal(data, &got) != nil || json.Unmarshal([]byte(testenv.Read(t, root, name)), &want) != nil || !holds(got, want) {
 			t.Errorf("%s opened as %s", name, data)
 		}
+	}
+}
+
+func TestAFullDiskIsNotBlamedOnTheNetwork(t *testing.T) {
+	j := &job{setup: setup{tree: cache.Tree(t.TempDir())}}
+	output := "fatal: write error: No space left on device" + strings.Repeat("\nmore", 40)
+	full := j.explainFetch(&source.FetchError{What: "v3.3.1", Output: output, Next: "Check the network"}).Error()
+	if !strings.Contains(full, "mage clean") || strings.Count(full, "\n") > 10 {
+		t.Errorf("a full disk gave %s", full)
 	}
 }

@@ -20,10 +20,18 @@ func (j *job) stillNeeds() detect.Needs {
 	return needs
 }
 
-func (j *job) detect(ctx context.Context) error {
+func (j *job) hostInput() string {
 	s := j.Settings
-	input := store.Fingerprint(j.rocm, j.python, s.Chosen["AMDGPU_TARGETS"] != "", s.SysRoot, j.Needs)
-	return j.once("detect", input, j.ShowHost, func() error {
+	return store.Fingerprint(j.rocm, j.python, s.Chosen["AMDGPU_TARGETS"] != "", s.SysRoot, j.Needs)
+}
+
+func (j *job) hostIsChecked() bool {
+	return !j.ShowHost && (j.wheelIsCurrent || j.recorded("detect") == j.hostInput())
+}
+
+func (j *job) checkHost(ctx context.Context) error {
+	s := j.Settings
+	return j.recording("detect", j.hostInput(), func() error {
 		j.UI.Step("Checking this host")
 		report := detect.Run(ctx, s, j.stillNeeds())
 		if ctx.Err() != nil {

@@ -9,8 +9,6 @@ import (
 
 	"model-paddle/magefiles/internal/build/cmake"
 	"model-paddle/magefiles/internal/build/recipe"
-	"model-paddle/magefiles/internal/sys/store"
-	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
 // mayFallBack reports whether the tool may switch this group on by itself. A user who names it has the last word.
@@ -30,55 +28,46 @@ func (j *job) fallbacks() []string {
 	return names
 }
 
-// inheritFallbacks gives a new tree those of the wheel that an earlier one built, so that the wheel stays current.
-func (j *job) inheritFallbacks() {
-	if entry, err := wheelhouse.Open(j.folder()); err == nil && !store.Exists(j.tree.Record("prepare")) {
-		j.prepared.Fallbacks = entry.Identity.Fallbacks
-	}
-}
-
 // buildOrFallBack builds each third party that the recipe can do without, and leaves out any that fails. These go
-// before all else, because leaving one out changes the command of every file of Paddle's. It returns the graph of
-// what is then to be built.
-func (j *job) buildOrFallBack(ctx context.Context) (cmake.Graph, error) {
-	graph, err := j.project.Graph(ctx)
-	if err != nil {
-		return graph, err
+// before all else, because leaving one out changes the command of every file of Paddle's.
+func (j *job) buildOrFallBack(ctx context.Context) (err error) {
+	j.project.StartLog("build")
+	j.UI.Step("Building with -j%d (log: %s)", j.project.Jobs, j.tree.Log("build"))
+	if j.graph, err = j.project.Graph(ctx); err != nil {
+		return err
 	}
 	for _, group := range j.recipe.Groups {
-		if !j.mayFallBack(group) || slices.Contains(j.fallbacks(), group.Name) || !graph.WheelNeeds(group.FallbackFor) {
+		if !j.mayFallBack(group) || slices.Contains(j.fallbacks(), group.Name) || !j.graph.WheelNeeds(group.FallbackFor) {
 			continue
 		}
-		failure := j.project.Ninja(ctx, group.FallbackFor, group.FallbackFor)
-		if failure == nil {
-			continue
+		err := j.project.Ninja(ctx, group.FallbackFor, group.FallbackFor)
+		if cmake.StepIsBroken(err) {
+			err = j.fallBack(ctx, group, err)
 		}
-		if !cmake.StepIsBroken(failure) {
-			return graph, failure
-		}
-		if graph, err = j.fallBack(ctx, group, failure); err != nil {
-			return graph, err
+		if err != nil {
+			return err
 		}
 	}
-	return graph, nil
+	return nil
 }
 
 // fallBack applies the group and configures again, in the same tree.
-func (j *job) fallBack(ctx context.Context, group recipe.Group, failure error) (cmake.Graph, error) {
+func (j *job) fallBack(ctx context.Context, group recipe.Group, failure error) (err error) {
 	j.prepared.Fallbacks = append(j.fallbacks(), group.Name)
 	if err := j.applyRecipe(ctx); err != nil {
-		return cmake.Graph{}, err
+		return err
 	}
 	for _, result := range j.prepared.Report.Groups {
 		if result.Name == group.Name && result.Status != recipe.Applies {
-			return cmake.Graph{}, fmt.Errorf("%w\nThe build cannot go on without it, since %s does not fit this source: %s",
+			return fmt.Errorf("%w\nThe build cannot go on without it, since %s does not fit this source: %s",
 				failure, group.Name, result.Detail)
 		}
 	}
 	j.UI.Warn("%s did not build, so the build goes on with the group %s, now and when it resumes. "+
 		"To try that step again, set PATCHES_SKIP=%[2]s", group.FallbackFor, group.Name)
 	if err := errors.Join(j.savePrepared(), j.configure(ctx)); err != nil {
-		return cmake.Graph{}, err
+		return err
 	}
-	return j.project.Graph(ctx)
+	j.graph, err = j.project.Graph(ctx)
+	return err
 }

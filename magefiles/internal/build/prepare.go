@@ -4,16 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
-	"strings"
 
 	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/build/source"
-	"model-paddle/magefiles/internal/build/wavescan"
 	"model-paddle/magefiles/internal/cache"
-	"model-paddle/magefiles/internal/config"
-	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/diagnose"
 	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/sys/store"
 )
@@ -48,7 +44,7 @@ func (j *job) facts() recipe.Facts {
 }
 
 func (j *job) mirrors() source.Mirrors {
-	return source.Mirrors{Dir: cache.Sources(realPath(j.Settings.Cache)), UI: j.UI, Pause: pause}
+	return source.Mirrors{Dir: cache.Sources(realPath(j.Settings.Cache)), UI: j.UI, Pause: retryPause}
 }
 
 // resolve is the revision that the settings name now.
@@ -63,63 +59,49 @@ func (j *job) resolve(ctx context.Context) (source.Revision, error) {
 	return *j.revision, nil
 }
 
-// sourceIsCurrent says whether the revision on record is still the one to build. A remote branch
-// moves only on `prepare`, so that a stopped build resumes on the commit that it began with.
-func (j *job) sourceIsCurrent(ctx context.Context) bool {
-	s := j.Settings
-	if store.ReadJSON(j.tree.Record("prepare"), &j.prepared) != nil || !store.Exists(j.tree.Source()) ||
-		!strings.HasPrefix(j.prepared.Revision.Commit, s.PaddleCommit) {
-		return false
+func (j *job) hasSource() bool { return j.sourceIsCurrent }
+
+func (j *job) fetchSource(ctx context.Context) error {
+	j.UI.Step("Fetching Paddle from %s", j.Settings.Values["PADDLE_REPO"])
+	revision, err := j.resolve(ctx)
+	if err != nil {
+		return j.explainFetch(err)
 	}
-	if source.IsLocal(s) {
-		revision, err := j.resolve(ctx)
-		return err == nil && revision.Commit == j.prepared.Revision.Commit
+	if err := source.Checkout(ctx, j.tree.Source(), j.Settings.PaddleRepo, revision); err != nil {
+		return err
 	}
-	return j.Goal != Prepare || j.prepared.Revision.IsTag
+	j.prepared.Revision, j.prepared.Version = revision, source.Version(ctx, j.tree.Source(), revision)
+	j.sourceIsCurrent = true
+	return nil
 }
 
-func (j *job) prepare(ctx context.Context) (err error) {
-	s, tree, p := j.Settings, j.tree.Source(), &j.prepared
-	if !j.sourceIsCurrent(ctx) {
-		j.UI.Step("Fetching Paddle from %s", s.Values["PADDLE_REPO"])
-		if p.Revision, err = j.resolve(ctx); err != nil {
-			return err
-		}
-		if err := source.Checkout(ctx, tree, s.PaddleRepo, p.Revision); err != nil {
-			return err
-		}
-		p.Version = source.Version(ctx, tree, p.Revision)
-	}
-	if source.IsLocal(s) {
-		if changed, _ := git.Repo(s.PaddleRepo).Output(ctx, "diff", "--name-only", "--ignore-submodules", "HEAD"); changed != "" {
+// applyAndTellRecipe comes before the submodules, so that a mismatch shows before gigabytes are fetched.
+func (j *job) applyAndTellRecipe(ctx context.Context) error {
+	if s := j.Settings; source.IsLocal(s) {
+		changed, _ := git.Repo(s.PaddleRepo).Output(ctx, "diff", "--name-only", "--ignore-submodules", "HEAD")
+		if changed != "" {
 			j.UI.Warn("%s has uncommitted edits, which are not built. Commit them there and run this again", s.PaddleRepo)
 		}
 	}
 	j.warnOfVersions()
-	// The recipe goes first: a mismatch then shows before gigabytes of submodules are fetched.
-	j.UI.Step("Applying the recipe to %s (commit %.12s)", p.Revision.Ref, p.Revision.Commit)
+	j.UI.Step("Applying the recipe to %s (commit %.12s)", j.prepared.Revision.Ref, j.prepared.Revision.Commit)
 	if err := j.applyRecipe(ctx); err != nil {
 		return err
 	}
 	j.tellRecipe()
-	scanned := store.Fingerprint(p.Revision.Commit, p.RecipeHash, p.Edits)
-	if err := j.once("wave-scan", scanned, j.Goal == Prepare, func() error { return j.scan(ctx) }); err != nil {
-		return err
-	}
-	submodules, err := j.mirrors().Submodules(ctx, tree, source.Rules{
-		Skipped: j.recipe.Paddle.SkippedSubmodules, Unused: j.recipe.Paddle.UnusedSubmodules, RetryMissing: j.Goal == Prepare,
-	})
-	if err != nil {
-		return err
-	}
-	p.Submodules, p.MissingSubmodules = submodules.Commits, submodules.Missing
-	return j.savePrepared()
+	return nil
 }
 
 func (j *job) applyRecipe(ctx context.Context) (err error) {
 	p := &j.prepared
 	if p.Report, err = j.recipe.Apply(ctx, j.tree.Source(), p.Revision.Commit, j.facts()); err != nil {
 		return err
+	}
+	j.project.Groups = map[string][]string{}
+	for _, group := range p.Report.Groups {
+		for _, file := range group.Files {
+			j.project.Groups[file] = append(j.project.Groups[file], group.Name)
+		}
 	}
 	local, err := recipe.LocalWork(ctx, j.tree.Source())
 	p.RecipeHash, p.Fallbacks, p.Edits = j.recipe.Hash(j.facts()), j.fallbacks(), local.Fingerprint
@@ -131,16 +113,6 @@ func (j *job) savePrepared() error {
 	return store.WriteJSON(j.tree.Record("prepare"), j.prepared)
 }
 
-// logFetch keeps git's whole output of a failed fetch, for the user and for `report`.
-func (j *job) logFetch(err error) error {
-	failure, ok := errors.AsType[*source.FetchError](err)
-	if !ok || store.Write(j.tree.Log("prepare"), []byte(failure.Output+"\n"), 0o644) != nil {
-		return err
-	}
-	j.attempt.Log = j.tree.Log("prepare")
-	return fmt.Errorf("%w\nLog: %s", err, j.attempt.Log)
-}
-
 func (j *job) tellRecipe() {
 	applied := 0
 	for _, group := range j.prepared.Report.Groups {
@@ -148,7 +120,7 @@ func (j *job) tellRecipe() {
 		case group.Status == recipe.Applies:
 			applied++
 		case !group.LeftOut && (group.Level != recipe.OptIn || slices.Contains(j.Settings.PatchesEnable, group.Name)):
-			j.UI.Info("    %s steps aside (%s): %s", group.Name, group.Status, group.Detail)
+			j.UI.Info("    %s is skipped (%s): %s", group.Name, group.Status, group.Detail)
 		}
 	}
 	j.UI.Info("    %d groups are applied in %s", applied, j.tree.Source())
@@ -157,44 +129,32 @@ func (j *job) tellRecipe() {
 	}
 }
 
-func (j *job) scan(ctx context.Context) error {
-	sites, err := wavescan.Scan(ctx, j.tree.Source(), j.patches())
-	if err != nil || len(sites) == 0 {
+func (j *job) fetchSubmodules(ctx context.Context) error {
+	paddle := j.recipe.Paddle
+	rules := source.Rules{
+		Skipped: paddle.SkippedSubmodules, Unused: paddle.UnusedSubmodules, RetryMissing: j.Goal == Prepare,
+	}
+	submodules, err := j.mirrors().Submodules(ctx, j.tree.Source(), rules)
+	if err != nil {
+		return j.explainFetch(err)
+	}
+	j.prepared.Submodules, j.prepared.MissingSubmodules = submodules.Commits, submodules.Missing
+	return j.savePrepared()
+}
+
+// explainFetch keeps git's whole output of a failed fetch, for the user and for `report`.
+func (j *job) explainFetch(err error) error {
+	failure, ok := errors.AsType[*source.FetchError](err)
+	if !ok {
 		return err
 	}
-	lines := make([]string, len(sites))
-	for i, site := range sites {
-		lines[i] = site.String()
+	// A full disk is neither a wrong name nor the network's fault.
+	if found := diagnose.Text(failure.Output).Findings; len(found) > 0 && found[0].Kind == diagnose.DiskFull {
+		failure.Next = found[0].Fix
 	}
-	const shown = 8
-	log := j.tree.Log("wave-sites")
-	j.UI.Warn("%d places depend on the wave size and have not been reviewed; `verify` checks the operators that OCR uses. "+
-		"All are in %s; docs/wave-size.md explains them\n    %s", len(sites), log, strings.Join(lines[:min(shown, len(lines))], "\n    "))
-	return store.Write(log, []byte(strings.Join(lines, "\n")+"\n"), 0o644)
-}
-
-func (j *job) venv(ctx context.Context) error {
-	gone := !store.Exists(python.Venv(j.tree.Venv()).Python())
-	_, requirements := j.project.Requirements()
-	return j.once("venv", store.Fingerprint(j.python.BasePrefix, j.python.Version, requirements), gone, func() error {
-		j.UI.Step("Installing CMake, Ninja and Paddle's Python requirements")
-		return j.project.MakeVenv(ctx, j.python.Executable)
-	})
-}
-
-// Prepared is the source tree that the settings name, and the commit that its recipe starts from.
-func Prepared(ctx context.Context, s config.Settings) (tree, baseCommit string, err error) {
-	p, last, err := lastPrepared(ctx, s)
-	return p.tree.Source(), last.Revision.Commit, err
-}
-
-func lastPrepared(ctx context.Context, s config.Settings) (p plan, last prepared, err error) {
-	if p, err = newPlan(ctx, s, false); err != nil {
-		return p, last, err
+	if store.Write(j.tree.Log("prepare"), []byte(failure.Output+"\n"), 0o644) != nil {
+		return err
 	}
-	err = store.ReadJSON(p.tree.Record("prepare"), &last)
-	if errors.Is(err, fs.ErrNotExist) || !store.Exists(p.tree.Source()) {
-		err = fmt.Errorf("%s has not been prepared. Run `go tool mage prepare`", p.tree.Key())
-	}
-	return p, last, err
+	j.attempt.Log = j.tree.Log("prepare")
+	return fmt.Errorf("%w\nLog: %s", err, j.attempt.Log)
 }

@@ -1,8 +1,10 @@
 package build
 
 import (
+	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"model-paddle/magefiles/internal/build/cmake"
@@ -24,12 +26,9 @@ func (j *job) recorded(step string) string {
 	return last.Fingerprint
 }
 
-// once does the work unless the step is on record with the same fingerprint; again overrules the record.
-// The record goes first, so that a run killed midway leaves none.
-func (j *job) once(step, fingerprint string, again bool, work func() error) error {
-	if !again && j.recorded(step) == fingerprint {
-		return nil
-	}
+// recording does a step's work, and then records its input. The old record goes first, so that a run killed midway
+// leaves none.
+func (j *job) recording(step, fingerprint string, work func() error) error {
 	if err := os.RemoveAll(j.tree.Record(step)); err != nil {
 		return err
 	}
@@ -39,16 +38,31 @@ func (j *job) once(step, fingerprint string, again bool, work func() error) erro
 	return store.WriteJSON(j.tree.Record(step), record{store.SchemaVersion, fingerprint})
 }
 
-// timed notes a phase's time and its failure, for the summary and for `report`.
-func (j *job) timed(name string, work func() error) error {
+// timed adds the work's time to a phase and notes its failure, for the summary and for `report`.
+func (j *job) timed(ctx context.Context, phase string, work func(context.Context) error) error {
 	start := time.Now()
-	err := work()
-	j.attempt.Phases = append(j.attempt.Phases, cache.Phase{Name: name, Seconds: time.Since(start).Seconds()})
+	err := work(ctx)
+	at := slices.IndexFunc(j.attempt.Phases, func(p cache.Phase) bool { return p.Name == phase })
+	if at < 0 {
+		at = len(j.attempt.Phases)
+		j.attempt.Phases = append(j.attempt.Phases, cache.Phase{Name: phase})
+	}
+	j.attempt.Phases[at].Seconds += time.Since(start).Seconds()
 	if err != nil {
-		j.attempt.FailedStep, j.attempt.Error = name, redact.Credentials(err.Error())
+		j.attempt.FailedStep, j.attempt.Error = phase, redact.Credentials(err.Error())
 		if failure, ok := errors.AsType[*cmake.Failure](err); ok {
 			j.attempt.Log, j.attempt.LogFrom = failure.Log, failure.From
 		}
 	}
 	return err
+}
+
+// saveAttempt keeps the run for `report`, unless it had nothing to do and would replace the timings of the one that
+// did the work. A full disk must not hide the run's own error, so it ignores its own.
+func (j *job) saveAttempt() {
+	last, _ := cache.LastAttempt(j.Settings.Cache)
+	isNews := j.attempt.FailedStep != "" || last.FailedStep != "" || last.Folder != j.attempt.Folder
+	if isNews || j.launcher != nil {
+		_ = j.attempt.Save(j.Settings.Cache)
+	}
 }

@@ -15,20 +15,21 @@ import (
 	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
-// plan is what the settings come to on this host.
-type plan struct {
+// setup is what the settings come to on this host.
+type setup struct {
 	rocm   rocm.Install
 	python python.Interpreter
 	wave   int
 	tree   cache.Tree
 }
 
-// newPlan can do without ROCm, since preparing the source needs only its version.
-func newPlan(ctx context.Context, s config.Settings, needROCm bool) (p plan, err error) {
+// newSetup can do without ROCm, since preparing the source needs only its version.
+func newSetup(ctx context.Context, s config.Settings, needROCm bool) (p setup, err error) {
 	bad := func(key string, err error) error { return fmt.Errorf("%s: %s: %w", s.Where(key), key, err) }
 	if p.wave, err = gfx.CommonWave(s.Targets); err != nil {
 		return p, bad("AMDGPU_TARGETS", err)
@@ -40,7 +41,7 @@ func newPlan(ctx context.Context, s config.Settings, needROCm bool) (p plan, err
 	case errors.Is(err, rocm.ErrNotFound) && !needROCm:
 		p.rocm.Version = s.ROCmVersion
 	case err != nil:
-		return p, fmt.Errorf("%w. To try the tool without ROCm, run `go tool mage rehearse`", err)
+		return p, fmt.Errorf("%w. To try the tool without ROCm, run %s", err, self.Command("rehearse"))
 	}
 	for _, target := range s.Targets {
 		if err := gfx.CheckROCm(target, p.rocm.Version); err != nil {
@@ -52,68 +53,28 @@ func newPlan(ctx context.Context, s config.Settings, needROCm bool) (p plan, err
 	}
 	p.tree = cache.Tree(filepath.Join(cache.Work(realPath(s.Cache)), p.key(s)))
 	return p, errors.Join(
-		CheckPath("MODEL_PADDLE_CACHE", s.Cache), CheckPath("ROCM_PATH", p.rocm.Root), CheckPath("PYTHON_BIN", p.python.BasePrefix))
+		checkPath("MODEL_PADDLE_CACHE", s.Cache),
+		checkPath("ROCM_PATH", p.rocm.Root),
+		checkPath("PYTHON_BIN", p.python.BasePrefix))
 }
 
 // Python is the interpreter that the settings name.
 func Python(ctx context.Context, s config.Settings) (python.Interpreter, error) {
 	interpreter, err := python.Inspect(ctx, s.Python)
 	if err != nil {
-		err = fmt.Errorf("%s: PYTHON_BIN: %w. Set it to an installed Python; `go tool mage detect` prints the install command", s.Where("PYTHON_BIN"), err)
+		err = fmt.Errorf("%s: PYTHON_BIN: %w. Set it to an installed Python; %s prints the install command",
+			s.Where("PYTHON_BIN"), err, self.Command("detect"))
 	}
 	return interpreter, err
 }
 
 // toolchain changes when the compiler may have.
-func (p plan) toolchain() string {
+func (p setup) toolchain() string {
 	return store.Fingerprint(p.rocm.Root, p.rocm.Version, p.rocm.HIPVersion)
 }
 
-var unsafeInPath = regexp.MustCompile(`[^A-Za-z0-9._/@+-]`)
-
-// CheckPath refuses a folder that Paddle's build would trip over an hour in: it puts paths, unquoted,
-// into shell commands, linker options and CMake lists.
-func CheckPath(key, path string) error {
-	if path == "" {
-		return nil
-	}
-	path = realPath(path)
-	if character := unsafeInPath.FindString(path); character != "" {
-		return fmt.Errorf("%s leads to %q, and Paddle's build cannot take %q in a path. "+
-			"Set %[1]s in local.env to a place named with ASCII letters, digits and . _ - only", key, path, character)
-	}
-	return nil
-}
-
-// misleadsPackaging matches what Paddle's setup.py cannot take in the path of its source. It uses that path as
-// a regular expression, and looks for these two words in it to tell where a header belongs.
-var misleadsPackaging = regexp.MustCompile(`\+|third_party|pb\.h`)
-
-// CheckCachePath refuses a cache in which a build would fail, or would end with a wheel that has no headers.
-func CheckCachePath(cacheDir string) error {
-	if err := CheckPath("MODEL_PADDLE_CACHE", cacheDir); err != nil {
-		return err
-	}
-	if part := misleadsPackaging.FindString(realPath(cacheDir)); part != "" {
-		return fmt.Errorf("MODEL_PADDLE_CACHE leads to %q, and Paddle's packaging cannot take %q in a path. "+
-			"To build, set MODEL_PADDLE_CACHE in local.env to a folder without it", realPath(cacheDir), part)
-	}
-	return nil
-}
-
-// realPath resolves the links in a path that may not exist yet, as CMake and the compiler will.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
-}
-
 // key names a tree and its wheel's folder. A hash tells apart what the readable part cannot.
-func (p plan) key(s config.Settings) string {
+func (p setup) key(s config.Settings) string {
 	ref := s.PaddleTag
 	if s.CommitChooses {
 		ref = fmt.Sprintf("%.12s", s.PaddleCommit)

@@ -21,7 +21,8 @@ func Claim(dir string) error {
 		return fmt.Errorf("%w. Set MODEL_PADDLE_CACHE to a folder that you can write to", err)
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 && !Owns(dir) {
-		return fmt.Errorf("%s holds files that model-paddle did not make. Move them, or set MODEL_PADDLE_CACHE to another folder", dir)
+		return fmt.Errorf("%s holds files that model-paddle did not make. "+
+			"Move them, or set MODEL_PADDLE_CACHE to another folder", dir)
 	}
 	return os.WriteFile(filepath.Join(dir, marker), nil, 0o644)
 }

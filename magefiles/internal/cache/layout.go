@@ -57,5 +57,8 @@ func (t Tree) Log(step string) string { return filepath.Join(string(t), "logs", 
 // Record is what a finished step left.
 func (t Tree) Record(step string) string { return filepath.Join(string(t), "records", step+".json") }
 
+// Running is a file that exists while a run works on the tree, and stays if that run does not end well.
+func (t Tree) Running() string { return filepath.Join(string(t), "running") }
+
 // Key is the tree's name, and its wheel's folder in the wheelhouse.
 func (t Tree) Key() string { return filepath.Base(string(t)) }

@@ -13,6 +13,7 @@ import (
 	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/sys/git"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
 )
@@ -33,9 +34,10 @@ func Free(ctx context.Context, root string, choice Choice, out *ui.Printer) (kep
 		return choice.Only != "" && filepath.Base(i.Dir) != filepath.Base(choice.Only)
 	})
 	if choice.Only != "" && len(items) == 0 {
-		return false, fmt.Errorf("the cache has no %q. Run `go tool mage clean` for the list", choice.Only)
+		return false, fmt.Errorf("the cache has no %q. Run %s for the list", choice.Only, self.Command("clean"))
 	}
-	if len(items) > 0 && !slices.ContainsFunc(items, func(i cache.Folder) bool { return i.Kind != cache.KindForeign }) || len(items) == 0 && !cache.WasUsed(root) {
+	isOurs := func(i cache.Folder) bool { return i.Kind != cache.KindForeign }
+	if !slices.ContainsFunc(items, isOurs) && (len(items) > 0 || !cache.WasUsed(root)) {
 		return false, fmt.Errorf("model-paddle did not make %s, so nothing was removed. Check MODEL_PADDLE_CACHE",
 			filepath.Join(root, choice.Only))
 	}

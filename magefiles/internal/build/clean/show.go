@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/ui"
 )
 
@@ -31,5 +32,6 @@ func Show(root string, out *ui.Printer) {
 		total += bytes
 		out.Info("%10s  %s (%s)", ui.Size(bytes), name, what)
 	}
-	out.Info("%10s  in all\nTo free some, run `go tool mage clean` with -build, -sources or -all. Wheels and your edits are kept.", ui.Size(total))
+	out.Info("%10s  in all\nTo free some, run %s with -build, -sources or -all. Wheels and your edits are kept.",
+		ui.Size(total), self.Command("clean"))
 }

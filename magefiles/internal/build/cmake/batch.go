@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -47,13 +48,14 @@ func (p *Project) newBatch(ctx context.Context, objects []string) (*batch, error
 	}
 	commands := strings.Split(listing, "\n")
 	if len(commands) != len(b.objects) {
-		return b, fmt.Errorf("ninja gave %d commands for %d objects. Run `go tool mage build -keepGoing`, "+
-			"which does not compile patched files first", len(commands), len(b.objects))
+		return b, fmt.Errorf("ninja gave %d commands for %d objects. Run %s, which compiles no file ahead of its turn",
+			len(commands), len(b.objects), self.Command("build -keepGoing"))
 	}
 	text := "builddir = " + folder + "\nrule compile\n  command = $run\n  description = Building $out\n"
 	escapePath := strings.NewReplacer("$", "$$", " ", "$ ", ":", "$:").Replace
 	for i, object := range b.objects {
-		text += fmt.Sprintf("build %s: compile\n  run = %s\n", escapePath(object), strings.ReplaceAll(commands[i], "$", "$$"))
+		command := strings.ReplaceAll(commands[i], "$", "$$")
+		text += fmt.Sprintf("build %s: compile\n  run = %s\n", escapePath(object), command)
 		b.save(filepath.Join(p.Tree.Build(), object+".depend"))
 	}
 	return b, store.Write(b.manifest, []byte(text), 0o644)

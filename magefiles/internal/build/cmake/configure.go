@@ -64,7 +64,7 @@ func (p *Project) Configure(ctx context.Context, args []string) error {
 		return err
 	}
 	args = slices.Concat([]string{"-S", p.Tree.Source(), "-B", p.Tree.Build(), "-G", "Ninja"}, args)
-	return p.persist(ctx, func() error {
+	return p.retry(ctx, func() error {
 		return p.Logged(ctx, "configure", func(log io.Writer) error { return p.command(log, "cmake", args...).Run(ctx) })
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"path"
 	"regexp"
@@ -44,7 +45,7 @@ func (p *Project) Graph(ctx context.Context) (Graph, error) {
 	go func() { writer.CloseWithError(cmd.Run(ctx)) }()
 	graph, err := parseGraph(reader)
 	if _, failed := errors.AsType[*run.Error](err); failed {
-		err = errors.Join(err, errors.New("check that EXTRA_CMAKE_ARGS does not turn packaging off, then run `go tool mage build`"))
+		err = fmt.Errorf("%w\nCheck that EXTRA_CMAKE_ARGS does not turn packaging off, then run the command again", err)
 	}
 	return graph, err
 }

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/ui"
 )
 
@@ -25,7 +26,7 @@ func (p *Project) ninja(ctx context.Context, label, manifest string, targets []s
 	if len(targets) == 0 {
 		return nil
 	}
-	return p.persist(ctx, func() error {
+	return p.retry(ctx, func() error {
 		return p.Logged(ctx, "build", func(log io.Writer) error {
 			options := []string{"-j", strconv.Itoa(p.Jobs)}
 			if manifest != "" {
@@ -85,8 +86,9 @@ func (p *Project) Wheel() (string, error) {
 	dist := filepath.Join(p.Tree.Build(), "python", "dist")
 	paths, _ := filepath.Glob(filepath.Join(dist, "*.whl"))
 	if len(paths) == 0 {
-		return "", fmt.Errorf("the build ended without a wheel in %s. Check that EXTRA_CMAKE_ARGS does not turn packaging off, "+
-			"then run `go tool mage clean -build` and `go tool mage build`", dist)
+		return "", fmt.Errorf("the build ended without a wheel in %s. "+
+			"Check that EXTRA_CMAKE_ARGS does not turn packaging off, then run %s and %s",
+			dist, self.Command("clean -build"), self.Command("build"))
 	}
 	return slices.MaxFunc(paths, func(a, b string) int {
 		first, errA := os.Stat(a)

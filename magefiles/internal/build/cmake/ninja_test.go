@@ -99,15 +99,17 @@ func TestNamesASlowStep(t *testing.T) {
 	}
 }
 
-func TestEnvironment(t *testing.T) {
-	inherited := run.Env{"MAKEFLAGS": "-j9", "CMAKE_BUILD_PARALLEL_LEVEL": "9", "PADDLE_VERSION": "1.2.3", "GH_TOKEN": "x", "PATH": "/bin"}
-	env := Environment(inherited, "/t", "3.3.1")
-	if env["MAKEFLAGS"]+env["CMAKE_BUILD_PARALLEL_LEVEL"]+env["GH_TOKEN"] != "" || env["PADDLE_VERSION"] != "3.3.1" ||
-		env["PATH"] != "/t/venv/bin:/bin" || env["SKIP_STUB_GEN"] != "ON" {
-		t.Errorf("got %v", env)
-	}
-	if stamp, set := Environment(inherited, "/t", "")["PADDLE_VERSION"]; set {
-		t.Errorf("a branch is stamped %q", stamp)
+func TestNestedToolsInheritNothingThatWouldMisleadThem(t *testing.T) {
+	inherited := run.Environ().With("MAKEFLAGS", "-j9", "CMAKE_BUILD_PARALLEL_LEVEL", "9", "PADDLE_VERSION", "1.2.3", "GH_TOKEN", "x")
+	tree := cache.Tree(testenv.Files(t, t.TempDir(), map[string]string{
+		"Makefile":      "all:\n\t@tool '$(MAKEFLAGS)'\n",
+		"venv/bin/tool": "#!/bin/sh\necho \"[$1$CMAKE_BUILD_PARALLEL_LEVEL$GH_TOKEN] ${PADDLE_VERSION-unset} $SKIP_STUB_GEN\"\n",
+	}))
+	for release, want := range map[string]string{"3.3.1": "[] 3.3.1 ON", "": "[] unset ON"} {
+		cmd := run.Cmd{Name: testenv.Tool(t, "make"), Dir: string(tree), Env: Environment(inherited, tree, release)}
+		if got, err := cmd.Output(t.Context()); got != want || err != nil {
+			t.Errorf("a third party's Make saw %q, want %q: %v", got, want, err)
+		}
 	}
 }
 

@@ -71,7 +71,8 @@ func (p *Project) Logged(ctx context.Context, step string, work func(log io.Writ
 	// A tool that was killed, or a full disk, leaves nothing in the log to go by.
 	_, writeErr := fmt.Fprintf(log, "error: %v\n", err)
 	failure := &Failure{Log: path, From: from, grouped: p.KeepGoing, cause: err}
-	failure.Diagnosis, err = diagnose.File(ctx, path, diagnose.Options{BuildDir: p.Tree.Build(), Groups: p.Groups, From: from})
+	options := diagnose.Options{BuildDir: p.Tree.Build(), Groups: p.Groups, From: from}
+	failure.Diagnosis, err = diagnose.File(ctx, path, options)
 	if writeErr != nil || err != nil {
 		failure.Diagnosis = diagnose.Text(fmt.Sprintf("error: %v\nerror: %v", writeErr, failure.cause))
 	}

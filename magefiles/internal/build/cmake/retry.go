@@ -13,8 +13,8 @@ import (
 
 const downloadRetries = 3
 
-// persist repeats work after the two kinds of failure that can pass by themselves.
-func (p *Project) persist(ctx context.Context, work func() error) error {
+// retry repeats work after the two kinds of failure that can pass by themselves.
+func (p *Project) retry(ctx context.Context, work func() error) error {
 	for downloads := 0; ; {
 		err := work()
 		switch {

@@ -3,10 +3,10 @@ package cmake
 import (
 	"bufio"
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -26,17 +26,13 @@ func (p *Project) Slowest(since time.Time, count int) []Timing {
 	defer file.Close()
 	var timings []Timing
 	for lines := bufio.NewScanner(file); lines.Scan(); {
-		// start and end in milliseconds, modification time in nanoseconds, output, command's hash
-		fields := strings.Split(lines.Text(), "\t")
-		if len(fields) != 5 || filepath.IsAbs(fields[3]) || !slices.Contains([]string{".o", ".so"}, filepath.Ext(fields[3])) {
-			continue
-		}
-		var numbers [3]int64
-		for i := range numbers {
-			numbers[i], _ = strconv.ParseInt(fields[i], 10, 64)
-		}
-		if numbers[2] >= since.UnixNano() {
-			timings = append(timings, Timing{shortName(fields[3]), time.Duration(numbers[1]-numbers[0]) * time.Millisecond})
+		var startMillis, endMillis, modifiedNanos int64
+		var output string
+		_, err := fmt.Sscan(lines.Text(), &startMillis, &endMillis, &modifiedNanos, &output)
+		isBinary := strings.HasSuffix(output, ".o") || strings.HasSuffix(output, ".so")
+		// CMake gives some outputs a second, absolute name.
+		if err == nil && isBinary && !filepath.IsAbs(output) && modifiedNanos >= since.UnixNano() {
+			timings = append(timings, Timing{shortName(output), time.Duration(endMillis-startMillis) * time.Millisecond})
 		}
 	}
 	slices.SortStableFunc(timings, func(a, b Timing) int { return cmp.Compare(b.Took, a.Took) })

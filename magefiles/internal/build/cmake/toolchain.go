@@ -9,22 +9,25 @@ import (
 
 	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
 // Toolchain gives the CMake arguments and the environment that select this ROCm's compilers.
 // AMD's layout gets those of the reference build and no more. Another may need files, which go in dir.
 func Toolchain(install rocm.Install, dir string, env run.Env) ([]string, run.Env, error) {
-	for _, part := range [][2]string{
+	for _, part := range []struct{ name, path string }{
 		{"clang", install.CC}, {"clang++", install.CXX}, {"hipcc", install.Hipcc}, {"FindHIP.cmake", install.HIPCMakeDir},
 	} {
-		if part[1] == "" {
-			return nil, nil, fmt.Errorf("the ROCm in %s has no %s. Run `go tool mage detect` for what to install", install.Root, part[0])
+		if part.path == "" {
+			return nil, nil, fmt.Errorf("the ROCm in %s has no %s. Run %s for what to install",
+				install.Root, part.name, self.Command("detect"))
 		}
 	}
 	args := []string{"-DCMAKE_C_COMPILER=" + install.CC, "-DCMAKE_CXX_COMPILER=" + install.CXX}
 	// A HIP_CLANG_PATH left over from another ROCm would send hipcc to that one's clang.
-	env = env.Without("HIP_CLANG_PATH").With("ROCM_PATH", install.Root, "HIP_PATH", install.Root, "CC", install.CC, "CXX", install.CXX)
+	env = env.Without("HIP_CLANG_PATH").
+		With("ROCM_PATH", install.Root, "HIP_PATH", install.Root, "CC", install.CC, "CXX", install.CXX)
 	if install.Layout == rocm.AMD {
 		return args, env, nil
 	}

@@ -43,7 +43,7 @@ func (p *Project) MakeVenv(ctx context.Context, interpreter string) error {
 	args, _ := p.Requirements()
 	args = append([]string{"install", "--no-compile", "--progress-bar=off", "--constraint", bounds}, args...)
 	p.StartLog("venv")
-	return p.persist(ctx, func() error {
+	return p.retry(ctx, func() error {
 		return p.Logged(ctx, "venv", func(log io.Writer) error {
 			if err := venv.Create(ctx, interpreter); err != nil {
 				return err

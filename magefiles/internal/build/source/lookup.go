@@ -25,7 +25,6 @@ func (m Mirrors) Lookup(ctx context.Context, s config.Settings, ref string) (Sna
 	}
 	revision, err := m.Resolve(ctx, s)
 	if failure, ok := errors.AsType[*FetchError](err); ok {
-		failure.Next = strings.ReplaceAll(failure.Next, "run `go tool mage prepare`", "run this again")
 		failure.Next = strings.ReplaceAll(failure.Next, "PADDLE_TAG ("+s.Where("PADDLE_TAG")+")", "the name "+ref)
 	}
 	if err != nil {
@@ -37,7 +36,8 @@ func (m Mirrors) Lookup(ctx context.Context, s config.Settings, ref string) (Sna
 		return Snapshot{}, err
 	}
 	snapshot := Snapshot{
-		Revision: revision, Objects: filepath.Join(string(mirror), "objects"), Version: Version(ctx, string(mirror), revision),
+		Revision: revision, Objects: filepath.Join(string(mirror), "objects"),
+		Version: Version(ctx, string(mirror), revision),
 	}
 	snapshot.Date, err = time.Parse(time.RFC3339, date)
 	return snapshot, err

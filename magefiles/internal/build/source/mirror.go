@@ -16,7 +16,6 @@ import (
 	"github.com/sethvargo/go-retry"
 
 	"model-paddle/magefiles/internal/cache"
-	"model-paddle/magefiles/internal/diagnose"
 	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/sys/redact"
 	"model-paddle/magefiles/internal/sys/store"
@@ -32,12 +31,13 @@ type Mirrors struct {
 
 const retries = 3
 
-// hopeless matches the answers that a retry cannot change.
-var hopeless = regexp.MustCompile(`couldn't find remote ref|not our ref|unadvertised object|does not appear to be a git repository|` +
-	`[Rr]epository .*not found|could not read Username|Authentication failed|No space left|not allowed`)
+// permanent matches the answers that a retry cannot change.
+var permanent = regexp.MustCompile(`couldn't find remote ref|not our ref|unadvertised object|` +
+	`does not appear to be a git repository|[Rr]epository .*not found|could not read Username|` +
+	`Authentication failed|No space left|not allowed`)
 
-// with gives use the mirror of url, which no other run touches meanwhile.
-func (m Mirrors) with(ctx context.Context, url string, use func(git.Repo) error) error {
+// withMirror locks the mirror of url, making it if need be, and calls use.
+func (m Mirrors) withMirror(ctx context.Context, url string, use func(git.Repo) error) error {
 	if err := cache.Claim(m.Dir); err != nil {
 		return err
 	}
@@ -57,7 +57,8 @@ func (m Mirrors) with(ctx context.Context, url string, use func(git.Repo) error)
 
 // fetch passes the URL to git as it is, so that insteadOf, proxies and credential helpers apply.
 func (m Mirrors) fetch(ctx context.Context, mirror git.Repo, url string, options []string, refs ...string) error {
-	args := slices.Concat([]string{"--git-dir=.", "fetch", "--quiet", "--force", "--no-tags"}, options, []string{"--", url}, refs)
+	args := []string{"--git-dir=.", "fetch", "--quiet", "--force", "--no-tags"}
+	args = slices.Concat(args, options, []string{"--", url}, refs)
 	// Without a floor on the speed, git waits for ever on a dead connection.
 	for _, setting := range [][2]string{{"http.lowSpeedLimit", "100"}, {"http.lowSpeedTime", "300"}} {
 		if mirror.Run(ctx, "config", "--get", setting[0]) != nil {
@@ -70,7 +71,7 @@ func (m Mirrors) fetch(ctx context.Context, mirror git.Repo, url string, options
 			m.UI.Info("    %s: try %d of %d", redact.Credentials(url), try, retries+1)
 		}
 		err := mirror.Run(ctx, args...)
-		if err != nil && !hopeless.MatchString(err.Error()) {
+		if err != nil && !permanent.MatchString(err.Error()) {
 			return retry.RetryableError(err)
 		}
 		return err
@@ -80,7 +81,8 @@ func (m Mirrors) fetch(ctx context.Context, mirror git.Repo, url string, options
 // RemoveLocks clears what a killed git leaves in a git folder. No git may be running there.
 func RemoveLocks(gitDir string) {
 	_ = filepath.WalkDir(gitDir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && (strings.HasSuffix(path, ".lock") || strings.HasPrefix(entry.Name(), "tmp_pack_")) {
+		isLeftover := strings.HasSuffix(path, ".lock") || strings.HasPrefix(filepath.Base(path), "tmp_pack_")
+		if err == nil && !entry.IsDir() && isLeftover {
 			_ = os.Remove(path)
 		}
 		return nil
@@ -96,16 +98,13 @@ type FetchError struct{ What, URL, Output, Next string }
 
 func (e *FetchError) Error() string {
 	lines := strings.Split(e.Output, "\n")
-	return fmt.Sprintf("cannot fetch %s from %s: %s\n%s", e.What, e.URL, strings.Join(lines[:min(6, len(lines))], "\n"), e.Next)
+	start := strings.Join(lines[:min(6, len(lines))], "\n")
+	return fmt.Sprintf("cannot fetch %s from %s: %s\n%s", e.What, e.URL, start, e.Next)
 }
 
 func fetchError(what, url string, err error, next string) error {
-	// A full disk is neither a wrong name nor the network's fault.
-	if found := diagnose.Text(err.Error()).Findings; len(found) > 0 && found[0].Kind == diagnose.DiskFull {
-		next = found[0].Fix
-	}
 	return &FetchError{what, redact.Credentials(url), redact.Credentials(err.Error()), next}
 }
 
 const checkNetwork = "Check the network, or set git's http.proxy or url.<mirror>.insteadOf. " +
-	"Then run `go tool mage prepare`: what has arrived is kept"
+	"Then run the command again: what has arrived is kept"

@@ -39,7 +39,7 @@ func IsLocal(s config.Settings) bool { return filepath.IsAbs(s.PaddleRepo) }
 // Resolve brings the chosen revision into the mirror and checks it against the pin.
 // A tag or commit that is already there needs no network.
 func (m Mirrors) Resolve(ctx context.Context, s config.Settings) (revision Revision, err error) {
-	err = m.with(ctx, s.PaddleRepo, func(mirror git.Repo) error {
+	err = m.withMirror(ctx, s.PaddleRepo, func(mirror git.Repo) error {
 		revision, err = m.resolve(ctx, mirror, s, s.PaddleTag)
 		if s.CommitChooses && (err != nil || !strings.HasPrefix(revision.Commit, s.PaddleCommit)) {
 			revision, err = m.resolve(ctx, mirror, s, s.PaddleCommit)
@@ -62,7 +62,7 @@ func (m Mirrors) resolve(ctx context.Context, mirror git.Repo, s config.Settings
 		return revision, nil
 	}
 	shallow, kept := []string{"--depth=1"}, "refs/chosen/"+strings.ReplaceAll(ref, "/", "-")
-	tries := [][2]string{{"refs/tags/" + ref, "refs/tags/" + ref}, {ref, kept}}
+	tries := []struct{ remote, local string }{{"refs/tags/" + ref, "refs/tags/" + ref}, {ref, kept}}
 	if commitName.MatchString(ref) && len(ref) == 40 {
 		revision.IsTag = false
 		if revision.Commit, err = commitOf(ctx, mirror, kept); err == nil {
@@ -71,9 +71,9 @@ func (m Mirrors) resolve(ctx context.Context, mirror git.Repo, s config.Settings
 		tries = tries[1:]
 	}
 	for _, try := range tries {
-		if err = m.fetch(ctx, mirror, s.PaddleRepo, shallow, try[0]+":"+try[1]); err == nil {
-			revision.IsTag = try[1] != kept
-			revision.Commit, err = commitOf(ctx, mirror, try[1])
+		if err = m.fetch(ctx, mirror, s.PaddleRepo, shallow, try.remote+":"+try.local); err == nil {
+			revision.IsTag = try.local != kept
+			revision.Commit, err = commitOf(ctx, mirror, try.local)
 			return revision, err
 		}
 		if !strings.Contains(err.Error(), "couldn't find remote ref") {
@@ -82,10 +82,10 @@ func (m Mirrors) resolve(ctx context.Context, mirror git.Repo, s config.Settings
 	}
 	next := checkNetwork
 	switch {
-	case commitName.MatchString(ref) && len(ref) < 40 && hopeless.MatchString(err.Error()):
-		next = "Git fetches a commit only by its whole hash. Give all 40 digits and run `go tool mage prepare`"
-	case hopeless.MatchString(err.Error()):
-		next = fmt.Sprintf("Check PADDLE_REPO (%s) and PADDLE_TAG (%s), then run `go tool mage prepare`",
+	case commitName.MatchString(ref) && len(ref) < 40 && permanent.MatchString(err.Error()):
+		next = "Git fetches a commit only by its whole hash. Give all 40 digits and run the command again"
+	case permanent.MatchString(err.Error()):
+		next = fmt.Sprintf("Check PADDLE_REPO (%s) and PADDLE_TAG (%s), then run the command again",
 			s.Where("PADDLE_REPO"), s.Where("PADDLE_TAG"))
 	}
 	return revision, fetchError(ref, s.PaddleRepo, err, next)

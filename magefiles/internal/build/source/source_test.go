@@ -1,7 +1,6 @@
 package source
 
 import (
-	"errors"
 	"io"
 	"net/http"
 	"net/http/cgi"
@@ -141,7 +140,7 @@ func TestMendsWhatAnInterruptionLeaves(t *testing.T) {
 	u.mustGet(t)
 	for name, damage := range map[string][]string{
 		"only .git":          {"third_party/lib/lib.h", "third_party/lib/third_party", "third_party/lib/.gitmodules"},
-		"half checked out":   {"third_party/lib/lib.h", ".git/modules/lib/" + whole},
+		"half checked out":   {"third_party/lib/lib.h", ".git/modules/lib/" + checkedOutFile},
 		"no git folder":      {".git/modules/lib"},
 		"nested one missing": {"third_party/lib/third_party/nested"},
 	} {
@@ -203,10 +202,6 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		if _, err := u.get(t, s); err == nil || !strings.Contains(err.Error(), want) || store.Exists(u.tree) {
 			t.Errorf("got %v, want %q and no tree", err, want)
 		}
-	}
-	full := fetchError("v3.3.1", u.url, errors.New("fatal: write error: No space left on device"+strings.Repeat("\nmore", 40)), checkNetwork).Error()
-	if !strings.Contains(full, "mage clean") || strings.Count(full, "\n") > 10 {
-		t.Errorf("a full disk gave %s", full)
 	}
 	u.failing.Store(100)
 	_, err := u.get(t, config.Settings{PaddleRepo: strings.Replace(u.url, "//", "//u:SECRET@", 1), PaddleTag: "main"})

@@ -12,8 +12,8 @@ import (
 	"model-paddle/magefiles/internal/sys/store"
 )
 
-// whole, in a submodule's git folder, holds the commit once that submodule is fully checked out.
-const whole = "model-paddle-whole"
+// checkedOutFile, in a submodule's git folder, holds the commit once that submodule is fully checked out.
+const checkedOutFile = "model-paddle-whole"
 
 type submodule struct {
 	name, commit string
@@ -62,9 +62,9 @@ func listSubmodules(ctx context.Context, parent git.Repo, outer *submodule) ([]*
 	return all, nil
 }
 
-// isWhole also catches a folder that holds only its .git file, on which Paddle's build stops.
-func (s *submodule) isWhole() bool {
-	commit, _ := os.ReadFile(filepath.Join(s.gitDir, whole))
+// isCheckedOut also catches a folder that holds only its .git file, on which Paddle's build stops.
+func (s *submodule) isCheckedOut() bool {
+	commit, _ := os.ReadFile(filepath.Join(s.gitDir, checkedOutFile))
 	entries, _ := os.ReadDir(s.dir)
 	return string(commit) == s.commit && len(entries) > 1 && store.Exists(filepath.Join(s.dir, ".git"))
 }
@@ -81,7 +81,7 @@ func (s *submodule) checkOut(ctx context.Context, parent git.Repo) error {
 			return err
 		}
 	}
-	return store.Write(filepath.Join(s.gitDir, whole), []byte(s.commit), 0o644)
+	return store.Write(filepath.Join(s.gitDir, checkedOutFile), []byte(s.commit), 0o644)
 }
 
 // updateSetting is the git setting whose value "none" makes `git submodule update` pass over the submodule.
@@ -92,12 +92,13 @@ func (s *submodule) isSwitchedOff(ctx context.Context, parent git.Repo) bool {
 	return value == "none"
 }
 
-// reset clears whatever an interruption left. .git goes after the files, so that another one leaves them known as ours.
+// reset empties a submodule that is not fully checked out. It removes the .git link last, because files with no link
+// beside them are taken for the user's, and a second interruption must not leave any.
 func (s *submodule) reset() error {
 	link := filepath.Join(s.dir, ".git")
 	entries, _ := os.ReadDir(s.dir)
 	if len(entries) > 0 && !store.Exists(link) {
-		return fmt.Errorf("%s holds files but is not a git checkout. Move it away and run `go tool mage prepare`", s.dir)
+		return fmt.Errorf("%s holds files but is not a git checkout. Move it away and run the command again", s.dir)
 	}
 	var paths []string
 	for _, entry := range entries {

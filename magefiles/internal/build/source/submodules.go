@@ -53,7 +53,7 @@ func (f *submoduleFetch) update(ctx context.Context, parent git.Repo, outer *sub
 	all = slices.DeleteFunc(all, func(sub *submodule) bool { return slices.Contains(f.Skipped, sub.fullPath) })
 	var wanted []*submodule
 	for _, sub := range all {
-		if sub.isWhole() || !f.RetryMissing && sub.isSwitchedOff(ctx, parent) {
+		if sub.isCheckedOut() || !f.RetryMissing && sub.isSwitchedOff(ctx, parent) {
 			continue
 		}
 		if err := sub.reset(); err != nil {
@@ -65,12 +65,12 @@ func (f *submoduleFetch) update(ctx context.Context, parent git.Repo, outer *sub
 		return err
 	}
 	for _, sub := range wanted {
-		if err := f.settle(ctx, parent, sub); err != nil {
+		if err := f.checkOutOrSkip(ctx, parent, sub); err != nil {
 			return err
 		}
 	}
 	for _, sub := range all {
-		if !sub.isWhole() && sub.isSwitchedOff(ctx, parent) {
+		if !sub.isCheckedOut() && sub.isSwitchedOff(ctx, parent) {
 			f.result.Missing = append(f.result.Missing, sub.fullPath)
 			continue
 		}
@@ -82,15 +82,16 @@ func (f *submoduleFetch) update(ctx context.Context, parent git.Repo, outer *sub
 	return nil
 }
 
-// settle checks a submodule out or, if its fetch failed, decides whether the build can go on without it.
-func (f *submoduleFetch) settle(ctx context.Context, parent git.Repo, sub *submodule) error {
+// checkOutOrSkip checks a submodule out or, if its fetch failed, decides whether the build can go on without it.
+func (f *submoduleFetch) checkOutOrSkip(ctx context.Context, parent git.Repo, sub *submodule) error {
 	if sub.fetchErr == nil {
 		return sub.checkOut(ctx, parent)
 	}
 	if !f.isUnused(ctx, sub.topPath) {
 		return fetchError("the submodule "+sub.fullPath, sub.url, sub.fetchErr, checkNetwork)
 	}
-	f.UI.Warn("the submodule %s could not be fetched from %s. This build does not use it, and goes on", sub.fullPath, sub.url)
+	f.UI.Warn("the submodule %s could not be fetched from %s. This build does not use it, and goes on",
+		sub.fullPath, sub.url)
 	// Paddle's configure step would try it again, and if that fails it may download an unchecked archive of them all.
 	return parent.Run(ctx, "config", sub.updateSetting(), "none")
 }
@@ -125,7 +126,9 @@ func (m Mirrors) fetchAll(ctx context.Context, parent git.Repo, subs []*submodul
 	done := 0
 	for _, sub := range subs {
 		group.Go(func() error {
-			sub.fetchErr = m.with(ctx, sub.url, func(mirror git.Repo) error { return m.fetchSubmodule(ctx, mirror, sub) })
+			sub.fetchErr = m.withMirror(ctx, sub.url, func(mirror git.Repo) error {
+				return m.fetchSubmodule(ctx, mirror, sub)
+			})
 			printing.Lock()
 			defer printing.Unlock()
 			if sub.fetchErr == nil {

@@ -134,6 +134,9 @@ func TestFromACloneToAWheel(t *testing.T) {
 	for key, value := range repo.Env {
 		builder.env[key] = value
 	}
+	step("a broken flash-attention step and a dead unused submodule cost nothing", func(t *testing.T) {
+		brokenUpstream(t, u.with("MODEL_PADDLE_CACHE", root), cloner.dir)
+	})
 	step("a repeat compiles nothing", func(t *testing.T) {
 		builder.with("CMAKE_BUILD_PARALLEL_LEVEL", "1").start(t, "build").ends(t, 0, "Nothing has changed", "pip install --force-reinstall "+first.Wheel())
 		builder.start(t, "prepare").ends(t, 0)
@@ -141,9 +144,6 @@ func TestFromACloneToAWheel(t *testing.T) {
 		if again := lastWheel(t, root, "gfx1151", 32); again.SHA256 != first.SHA256 || !store.Exists(again.Verdict()) {
 			t.Error("the wheel or its verdict did not last")
 		}
-	})
-	step("a broken flash-attention step and a dead unused submodule cost nothing", func(t *testing.T) {
-		brokenUpstream(t, u.with("MODEL_PADDLE_CACHE", root), cloner.dir)
 	})
 	step("changes redo what they affect", func(t *testing.T) { changes(t, builder, tree) })
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/ui"
 )
 
@@ -44,8 +45,8 @@ func (s Suite) Lint(ctx context.Context) error {
 		}
 	}
 	if len(failed) > 0 {
-		return fmt.Errorf("these linters failed: %s. Fix what they printed above, then run `go tool mage test -lint`",
-			strings.Join(failed, "; "))
+		return fmt.Errorf("these linters failed: %s. Fix what they printed above, then run %s",
+			strings.Join(failed, "; "), self.Command("test -lint"))
 	}
 	return nil
 }

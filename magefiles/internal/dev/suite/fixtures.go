@@ -28,7 +28,8 @@ func (s Suite) installLinters(ctx context.Context) (python.Venv, error) {
 		return "", fmt.Errorf("%w. Install Python 3, then run the command again", err)
 	}
 	err = s.installGoPrograms(ctx,
-		"github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0", "github.com/rhysd/actionlint/cmd/actionlint@v1.7.12")
+		"github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0",
+		"github.com/rhysd/actionlint/cmd/actionlint@v1.7.12")
 	if err != nil {
 		return "", err
 	}

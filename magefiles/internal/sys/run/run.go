@@ -1,4 +1,5 @@
-// Package run is the one command runner. Arguments never pass through a shell, and no child outlives its command.
+// Package run is the one command runner. Arguments never pass through a shell, and a command that is cancelled or
+// killed takes its children with it.
 package run
 
 import (

@@ -1,0 +1,233 @@
+package build
+
+import (
+	"archive/zip"
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/build/launcher"
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/dev/fakes/releasetest"
+	"model-paddle/magefiles/internal/dev/fakes/rocmtest"
+	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+// The test binary is what a build installs as its compiler launcher.
+func TestMain(m *testing.M) {
+	if launcher.Invoked() {
+		os.Exit(launcher.Main())
+	}
+	os.Exit(m.Run())
+}
+
+// compiler writes its version, its flags and its input into the object, and notes each compile. It fails on a source
+// that says "broken", and runs the test's hook if there is one.
+const compiler = `#!/bin/sh
+case $1 in --version) echo clang 22; exit ;; -E) exit ;; esac
+source=$1 object=$2; shift 2
+basename $source >>"$COMPILED"
+grep -q broken $source && { echo "$source:1:1: error: expected expression"; exit 1; }
+{ echo "compiler VERSION $*"; cat $source; } >$object
+[ ! -e "$HOOK" ] || { mv "$HOOK" "$HOOK.ran"; sh "$HOOK.ran"; }
+`
+
+// project has Paddle's targets and names of objects, a glob, a header that configure writes into the source tree,
+// and a third party that is built in its submodule.
+const project = `cmake_minimum_required(VERSION 3.18)
+project(paddle NONE)
+file(WRITE paddle/config.h "${PADDLE_AMDGPU_TARGETS}")
+set(lib ${CMAKE_SOURCE_DIR}/third_party/lib)
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/third_party)
+add_custom_command(OUTPUT third_party/lib.o DEPENDS ${lib}/lib.c
+  COMMAND ${CMAKE_C_COMPILER} ${lib}/lib.c ${lib}/lib.o $ENV{CFLAGS} COMMAND cp ${lib}/lib.o third_party/lib.o)
+add_custom_target(extern_lib DEPENDS third_party/lib.o)
+add_custom_target(third_party DEPENDS extern_lib)
+set(objects third_party/lib.o)
+file(GLOB sources RELATIVE ${CMAKE_SOURCE_DIR}/paddle paddle/*.cc paddle/*.cu)
+foreach(name ${sources})
+  set(source ${CMAKE_SOURCE_DIR}/paddle/${name})
+  if(name MATCHES "cu$")
+    set(object paddle/CMakeFiles/phi.dir/phi_generated_${name}.o)
+    set(command sh -c "$ENV{ROCM_PATH}/bin/hipcc ${source} ${object} $(echo $HIPCC_COMPILE_FLAGS_APPEND | grep -o -e -D[A-Z]*)")
+  else()
+    set(object paddle/CMakeFiles/phi.dir/${name}.o)
+    set(command ${CMAKE_CXX_COMPILER} ${source} ${object} $ENV{CXXFLAGS} ${MY_OPTION})
+  endif()
+  add_custom_command(OUTPUT ${object} DEPENDS ${source} COMMAND ${command} COMMENT "Building ${object}" VERBATIM)
+  list(APPEND objects ${object})
+endforeach()
+add_custom_target(op_map_codegen)
+add_custom_target(paddle_copy DEPENDS ${objects}
+  COMMAND $ENV{REAL_PYTHON} -I ${CMAKE_SOURCE_DIR}/pack.py $ENV{WHEEL_TEMPLATE} ${objects})
+add_dependencies(paddle_copy extern_lib)
+include(flash.cmake)
+`
+
+// pack adds the objects to a wheel that passes the audit, dated now and with this process's umask as setuptools does.
+const pack = `import os, shutil, sys, zipfile
+os.makedirs("python/dist", exist_ok=True)
+with open("objects", "w") as objects:
+    objects.writelines(open(name).read() for name in sys.argv[2:])
+with zipfile.ZipFile(shutil.copy(sys.argv[1], "python/dist"), "a") as wheel:
+    wheel.write("objects", "paddle/objects")
+`
+
+const flashAttention = `add_custom_target(extern_flashattn COMMAND sh -c "echo flashattn >>$COMPILED && ! printenv FLASH_FAILS | grep ." VERBATIM)
+add_dependencies(paddle_copy extern_flashattn)
+`
+
+func group(level, more, file, find, replace string) string {
+	return "schema_version = 1\nreason = 'A test.'\nevidence = 'compiled'\nlevel = '" + level + "'\n" + more +
+		"\n[[edit]]\nfile = '" + file + "'\nfind = '" + find + "'\nmin = 1\nreplace = '" + replace + "'\n"
+}
+
+// machine is a host with real git, CMake and Ninja, a script for a compiler, and a tiny Paddle.
+type machine struct {
+	*testing.T
+	dir, upstream, rocm string
+	options             Options
+	last                result
+}
+
+// result is what one run did.
+type result struct {
+	Outcome
+	err      error
+	said     string
+	steps    []string
+	compiled string // names of source files, sorted
+}
+
+func newMachine(t *testing.T) *machine {
+	testenv.Tool(t, "cmake")
+	testenv.Tool(t, "ninja")
+	// t.TempDir is named after the test, which may hold characters that a build refuses.
+	dir, err := os.MkdirTemp("", "build")
+	m := &machine{T: t, dir: dir, upstream: filepath.Join(dir, "upstream"), rocm: filepath.Join(dir, "rocm")}
+	m.must(err)
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	interpreter, err := python.Inspect(t.Context(), testenv.Tool(t, "python3"))
+	m.must(err)
+
+	rocmtest.Write(t, m.rocm, rocmtest.AMD, "7.2.0")
+	m.must(os.Remove(filepath.Join(m.rocm, "lib/libhsa-runtime64.so.1"))) // an empty file cannot be preloaded
+	m.installCompiler("1")
+	testenv.Commit(t, filepath.Join(dir, "lib"), map[string]string{"lib.c": "lib\n"})
+	testenv.Commit(t, m.upstream, map[string]string{
+		"CMakeLists.txt": project, "flash.cmake": "# none\n", "pack.py": pack,
+		"paddle/patched.cc": "old\n", "paddle/host.cc": "host\n", "paddle/kernel.cu": "kernel\n",
+	})
+	for key, value := range map[string]string{
+		"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "protocol.file.allow", "GIT_CONFIG_VALUE_0": "always",
+		"COMPILED": filepath.Join(dir, "compiled"), "HOOK": filepath.Join(dir, "hook"), "CCACHE_DISABLE": "1",
+		"REAL_PYTHON": interpreter.Executable, "CFLAGS": "", "CXXFLAGS": "", "LDFLAGS": "",
+	} {
+		t.Setenv(key, value)
+	}
+	testenv.Git(t, m.upstream, "submodule", "add", "../lib", "third_party/lib")
+	testenv.Commit(t, m.upstream, nil)
+	testenv.Git(t, m.upstream, "tag", "v3.3.1")
+
+	template := releasetest.Wheel("gfx1151")
+	template.Identity, template.Tag = nil, interpreter.ABI+"-"+interpreter.ABI+"-linux_x86_64"
+	t.Setenv("WHEEL_TEMPLATE", wheeltest.Pack(t, template))
+	root := filepath.Join(dir, "checkout")
+	testenv.Commit(t, root, map[string]string{
+		"patches/series":                   "fix\nextra\nno-flashattn\n",
+		"patches/fix.toml":                 group("required", "", "paddle/patched.cc", "old", "new"),
+		"patches/extra.toml":               group("opt-in", "", "paddle/host.cc", "host", "extra"),
+		"patches/no-flashattn.toml":        group("opt-in", "fallback_for = 'extern_flashattn'", "flash.cmake", "(?s)^add_custom.*", "# gone"),
+		"patches/reviewed/wave-sites.toml": "schema_version = 1\n",
+	})
+	m.options = Options{Goal: Wheel, Settings: config.Settings{
+		Root: root, Cache: filepath.Join(dir, "cache"), PaddleRepo: "file://" + m.upstream, PaddleTag: "v3.3.1",
+		ROCmPath: m.rocm, ROCmVersion: "7.2.0", Targets: []string{"gfx1151"}, Python: interpreter.Executable, Jobs: 1,
+		SysRoot: t.TempDir(),
+	}}
+	return m
+}
+
+func (m *machine) must(err error) {
+	m.Helper()
+	if err != nil {
+		m.Fatal(err)
+	}
+}
+
+func (m *machine) installCompiler(version string) {
+	script := strings.Replace(compiler, "VERSION", version, 1)
+	testenv.Files(m, m.rocm, map[string]string{
+		"bin/hipcc": script, "lib/llvm/bin/amdclang": script, "lib/llvm/bin/amdclang++": script, "lib/llvm/bin/clang++": script,
+	})
+}
+
+// try runs the real steps, but for the two that need a real ROCm and a network. Those only leave their records.
+func (m *machine) try() result {
+	var said strings.Builder
+	var r result
+	j := &job{Options: m.options}
+	j.UI = &ui.Printer{W: &said}
+	standIns := map[string]func(context.Context) error{
+		"check host": func(context.Context) error { return j.recording("detect", j.hostInput(), func() error { return nil }) },
+		"make venv": func(context.Context) error {
+			return j.recording("venv", j.venvInput(), func() error {
+				return store.Write(python.Venv(j.tree.Venv()).Python(), []byte("#!/bin/sh\n"), 0o755)
+			})
+		},
+	}
+	steps := j.steps()
+	for i, step := range steps {
+		if standIn := standIns[step.name]; standIn != nil {
+			step.do = standIn
+		}
+		steps[i].do = func(ctx context.Context) error {
+			r.steps = append(r.steps, step.name)
+			return step.do(ctx)
+		}
+	}
+	testenv.Files(m, m.dir, map[string]string{"compiled": ""})
+	r.Outcome, r.err = j.run(m.Context(), steps)
+	r.said = said.String()
+	r.compiled = strings.Join(slices.Sorted(slices.Values(strings.Fields(testenv.Read(m, m.dir, "compiled")))), " ")
+	m.last = r
+	return r
+}
+
+func (m *machine) build() result {
+	m.Helper()
+	r := m.try()
+	if r.err != nil {
+		m.Fatalf("%v\n%s", r.err, r.said)
+	}
+	return r
+}
+
+func (r result) ran(step string) bool { return slices.Contains(r.steps, step) }
+
+func (m *machine) tree() cache.Tree { return m.last.Tree }
+
+// edit writes a file of the work tree's Paddle.
+func (m *machine) edit(name, text string) {
+	testenv.Files(m, m.tree().Source(), map[string]string{name: text})
+}
+
+// objects is what the last run's wheel was made from.
+func (m *machine) objects() string {
+	m.Helper()
+	wheel, err := zip.OpenReader(m.last.Wheel.Wheel())
+	m.must(err)
+	defer wheel.Close()
+	text, err := fs.ReadFile(wheel, "paddle/objects")
+	m.must(err)
+	return string(text)
+}
