@@ -61,8 +61,7 @@ func (s session) rebuild(ctx context.Context, options build.Options) error {
 		return err
 	}
 	result, err := verify.Run(ctx, verify.Options{
-		Settings: s.Settings, UI: s.ui, Wheel: outcome.Wheel.Wheel(), Output: outcome.Wheel.Verdict(),
-		Quick: options.Rehearsal,
+		Settings: s.Settings, UI: s.ui, Wheel: outcome.Wheel.Wheel(), Quick: options.Rehearsal,
 	})
 	if err != nil {
 		return err
