@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"model-paddle/magefiles/internal/dev/dist"
-	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/release/locate"
 )
 
 // Dist makes a tarball that runs these targets on a host with no Go.
@@ -15,7 +15,7 @@ func Dist() {
 			return err
 		}
 		var releases string
-		if repo, err := github.FindRepo(ctx, s.Settings); err == nil {
+		if repo, err := locate.Repo(ctx, s.Settings); err == nil {
 			releases = repo.String()
 		} else {
 			s.ui.Info("The tarball's `install` will ask for RELEASE_REPO: %v", err)

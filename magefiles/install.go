@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 
-	"model-paddle/magefiles/internal/release/github"
 	"model-paddle/magefiles/internal/release/install"
+	"model-paddle/magefiles/internal/release/locate"
 )
 
 // Install puts the released wheel that fits this host into a venv, and verifies it.
@@ -21,7 +21,7 @@ func Install(
 			Python: given(python), Venv: given(venv), Local: given(local), Tag: given(tag), Unverified: given(unverified),
 		}
 		if !options.Local {
-			if options.GitHub, err = github.Locate(ctx, s.Settings, s.ui); err != nil {
+			if options.GitHub, err = locate.GitHub(ctx, s.Settings, s.ui); err != nil {
 				return err
 			}
 		}

@@ -6,6 +6,7 @@ import (
 
 	"model-paddle/magefiles/internal/release"
 	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/release/locate"
 )
 
 // Release publishes the last wheel on GitHub, or finishes an interrupted attempt.
@@ -16,8 +17,8 @@ func Release(
 	from *string, // release this folder of the wheelhouse instead of the last build
 ) {
 	target(false, func(ctx context.Context, s session) error {
-		where, err := github.Locate(ctx, s.Settings, s.ui)
-		if given(dryRun) && errors.Is(err, github.ErrNoRepo) {
+		where, err := locate.GitHub(ctx, s.Settings, s.ui)
+		if given(dryRun) && errors.Is(err, locate.ErrNoRepo) {
 			s.ui.Warn("%v", err)
 			where.Repo, err = github.Repo{Host: "github.com", Owner: "OWNER", Name: "NAME"}, nil
 		}

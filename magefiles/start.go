@@ -3,7 +3,6 @@ package main
 import (
 	"embed"
 	"os"
-	"testing"
 
 	"model-paddle/magefiles/internal/build/launcher"
 	"model-paddle/magefiles/internal/sys/usage"
@@ -16,9 +15,6 @@ var magefiles embed.FS
 func init() {
 	if launcher.Invoked() {
 		os.Exit(launcher.Main())
-	}
-	if testing.Testing() {
-		return
 	}
 	targets, err := usage.Read(magefiles)
 	var args []string

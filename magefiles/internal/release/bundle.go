@@ -1,7 +1,6 @@
 package release
 
 import (
-	"archive/tar"
 	"bytes"
 	"crypto/sha256"
 	"errors"
@@ -9,19 +8,70 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/klauspost/compress/gzip"
 
 	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/release/manifest"
+	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
+)
+
+// The assets beside the wheel and its manifest.
+const (
+	verdictFile = "verify-output.json"
+	patchesFile = "patches.tar.gz"
+	sumsFile    = "SHA256SUMS"
 )
 
 // bundle is a whole release, ready to send. Equal input gives equal bytes, which lets a rerun skip what has arrived.
 type bundle struct {
-	name   Name
+	name   manifest.Name
 	fields github.Fields
 	files  []file // the wheel first
+}
+
+// assemble makes the release of a build that has passed the gate.
+func assemble(c candidate, claim manifest.Verification, revision int, repo github.Repo) (bundle, error) {
+	m := manifest.FromAudit(c.audit)
+	m.ToolCommit, m.Verification = c.toolCommit, claim
+	m.Wheel.File, m.Wheel.Size, m.Wheel.SHA256 = c.wheel.name, c.wheel.size, c.wheel.sha256
+	b := bundle{name: m.Name(revision), files: []file{c.wheel}}
+	m.Tag = b.name.String()
+	if _, ok := manifest.ParseName(m.Tag); !ok {
+		return b, fmt.Errorf("the wheel's content gives the tag %q, which `install` could not read. See %s",
+			m.Tag, self.Command("audit "+c.wheel.path))
+	}
+	document, err := store.Marshal(m)
+	if err != nil {
+		return b, err
+	}
+	patches, err := packPatches(c.patches)
+	if err != nil {
+		return b, err
+	}
+	if c.verdict != nil {
+		b.add(verdictFile, c.verdict.data)
+	}
+	b.add(manifest.File, document)
+	b.add(patchesFile, patches)
+	b.addSums()
+	b.fields = github.Fields{Tag: m.Tag, Title: m.Tag, Commit: m.ToolCommit, Prerelease: !claim.Verified, Draft: true}
+	if !claim.Verified {
+		b.fields.Title += " (unverified)"
+	}
+	b.fields.Notes, err = notes(m, c.verdict, repo)
+	return b, err
+}
+
+// packPatches redacts each patch's author and message. Its diff has to stay exact.
+func packPatches(patches []store.TarFile) ([]byte, error) {
+	var files []store.TarFile
+	for _, patch := range patches {
+		message, diff := splitPatch(patch.Data)
+		data := append([]byte(redact.Text(string(message))), diff...)
+		files = append(files, store.TarFile{Name: "patches/" + patch.Name, Data: data})
+	}
+	return store.TarGz(files)
 }
 
 // file is an asset: the wheel is streamed from its path, and the small ones are held.
@@ -40,7 +90,8 @@ func (f file) open() (io.ReadCloser, error) {
 }
 
 func (b *bundle) add(name string, data []byte) {
-	b.files = append(b.files, file{name: name, sha256: fmt.Sprintf("%x", sha256.Sum256(data)), size: int64(len(data)), data: data})
+	digest := fmt.Sprintf("%x", sha256.Sum256(data))
+	b.files = append(b.files, file{name: name, sha256: digest, size: int64(len(data)), data: data})
 }
 
 // addSums adds the digests of the files so far, as `sha256sum -c` reads them.
@@ -80,39 +131,4 @@ func (f file) copyTo(path string) error {
 	}
 	_, err = io.Copy(out, content)
 	return errors.Join(err, out.Close())
-}
-
-// packPatches archives the exported patches, with no owner and no time of day.
-func packPatches(dir string, private secrets) ([]byte, error) {
-	if !store.Exists(filepath.Join(dir, "series")) {
-		return nil, fmt.Errorf("the wheel's exported patches are missing from %s. Run `go tool mage build`", dir)
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	var out bytes.Buffer
-	zipped := gzip.NewWriter(&out)
-	archive := tar.NewWriter(zipped)
-	for _, entry := range entries {
-		name := entry.Name()
-		if !entry.Type().IsRegular() || name != "series" && filepath.Ext(name) != ".patch" {
-			continue
-		}
-		data, err := os.ReadFile(filepath.Join(dir, name))
-		if err == nil {
-			data, err = private.cleanPatch(name, data)
-		}
-		if err == nil {
-			err = archive.WriteHeader(&tar.Header{Name: "patches/" + name, Size: int64(len(data)), Mode: 0o644, ModTime: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)})
-		}
-		if err == nil {
-			_, err = archive.Write(data)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	err = errors.Join(archive.Close(), zipped.Close())
-	return out.Bytes(), err
 }

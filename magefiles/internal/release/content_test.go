@@ -18,6 +18,7 @@ import (
 	"model-paddle/magefiles/internal/dev/fakes/githubtest"
 	"model-paddle/magefiles/internal/dev/fakes/releasetest"
 	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/release/manifest"
 	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/wheel"
 	"model-paddle/magefiles/internal/wheel/verify"
@@ -37,12 +38,12 @@ func validate(t *testing.T, document string) error {
 }
 
 // manifest is the published one, which must fit the schema.
-func (m *maintainer) manifest() Manifest {
+func (m *maintainer) manifest() manifest.Manifest {
 	m.Helper()
-	m.must(validate(m.T, m.asset(ManifestFile)))
-	manifest, err := ParseManifest([]byte(m.asset(ManifestFile)))
+	m.must(validate(m.T, m.asset(manifest.File)))
+	parsed, err := manifest.Parse([]byte(m.asset(manifest.File)))
 	m.must(err)
-	return manifest
+	return parsed
 }
 
 // The fixture stands for releases that are already public. Never regenerate it.
@@ -51,11 +52,11 @@ func TestFirstFormatStillOpens(t *testing.T) {
 	if err := validate(t, document); err != nil {
 		t.Fatal(err)
 	}
-	m, err := ParseManifest([]byte(document))
+	m, err := manifest.Parse([]byte(document))
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := []any{m.name(1).String(), m.Tag, m.Wheel.File, m.Wheel.Platform, m.GLIBC, m.HIP, m.Verification.Verified, m.Verification.RanOn("gfx1151")}
+	got := []any{m.Name(1).String(), m.Tag, m.Wheel.File, m.Wheel.Platform, m.GLIBC, m.HIP, m.Verification.Verified, m.Verification.RanOn("gfx1151")}
 	if want := []any{tag, tag, wheelName, "linux_x86_64", "2.17", "7.2.26015", true, true}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -83,13 +84,14 @@ func TestNotesAndManifestSayWhatWasBuiltAndSeen(t *testing.T) {
 		"| ROCm | `7.2.0` |", "| HIP | `7.2.26015` |", m.entry.ToolCommit, "| `Radeon 8060S` | `gfx1100` | 32 | 40 | `7.2.0` | WSL2 |",
 		"go tool mage install -tag=paddle-v3.3.1-rocm7.2-gfx1100-gfx1151-py312\n", "| `clang '22' \\| <b>@all # x` |")
 	m.notesSay("the build switched on `no-flashattn`")
-	manifest := m.manifest()
-	if !reflect.DeepEqual(manifest.Recipe.Fallbacks, w.Identity.Fallbacks) {
-		t.Errorf("got the fallbacks %q", manifest.Recipe.Fallbacks)
+	published := m.manifest()
+	if !reflect.DeepEqual(published.Recipe.Fallbacks, w.Identity.Fallbacks) {
+		t.Errorf("got the fallbacks %q", published.Recipe.Fallbacks)
 	}
-	want := Verification{Verified: true, Ran: []string{"gfx1100"}, NearMisses: []string{"softmax"}, AtRisk: []string{"topk"}}
-	if !reflect.DeepEqual(manifest.Verification, want) || manifest.GLIBCXX != "3.4.21" || !reflect.DeepEqual(manifest.Paddle.Submodules, w.Identity.Submodules) {
-		t.Errorf("got %+v", manifest)
+	want := manifest.Verification{Verified: true, Ran: []string{"gfx1100"}, NearMisses: []string{"softmax"}, AtRisk: []string{"topk"}}
+	if !reflect.DeepEqual(published.Verification, want) || published.GLIBCXX != "3.4.21" ||
+		!reflect.DeepEqual(published.Paddle.Submodules, w.Identity.Submodules) {
+		t.Errorf("got %+v", published)
 	}
 	if release := m.server.Releases()[0]; release.Prerelease || release.Commit != m.entry.ToolCommit {
 		t.Errorf("got %+v", release.Fields)
@@ -142,7 +144,7 @@ func TestNothingPersonalIsPublished(t *testing.T) {
 	m.must(err)
 	for name, text := range map[string]string{
 		"the notes": m.server.Releases()[0].Notes, "the patches": string(unpacked),
-		verdictFile: m.asset(verdictFile), ManifestFile: m.asset(ManifestFile), sumsFile: m.asset(sumsFile),
+		verdictFile: m.asset(verdictFile), manifest.File: m.asset(manifest.File), sumsFile: m.asset(sumsFile),
 	} {
 		for _, word := range private {
 			if strings.Contains(text, word) {
@@ -150,7 +152,8 @@ func TestNothingPersonalIsPublished(t *testing.T) {
 			}
 		}
 	}
-	if !json.Valid([]byte(m.asset(verdictFile))) || !bytes.Contains(unpacked, []byte(" old\n+new\n")) || strings.Contains(m.out.String(), githubtest.Token) {
+	if !json.Valid([]byte(m.asset(verdictFile))) || !bytes.Contains(unpacked, []byte(" old\n+new\n")) ||
+		strings.Contains(m.out.String(), githubtest.Token) {
 		t.Error("redaction broke a file, or the token was printed")
 	}
 }
@@ -158,7 +161,7 @@ func TestNothingPersonalIsPublished(t *testing.T) {
 func TestSecretsThatCannotBeRedactedAreRefused(t *testing.T) {
 	m := newMaintainer(t)
 	source := os.Getenv("HOME") + "/.cache/Paddle/enforce.h"
-	for _, offset := range []int{0, scanWindow - 5, 2*scanWindow - scanOverlap - 5} {
+	for _, offset := range []int{0, 32<<10 - 5, 1<<20 - 5, 2<<20 - 4096 - 5} {
 		w := releasetest.Wheel("gfx1151")
 		w.Files["paddle/base/data"] = strings.Repeat("\x00", offset) + source
 		m.build(w)
@@ -176,4 +179,14 @@ func TestSecretsThatCannotBeRedactedAreRefused(t *testing.T) {
 	}
 	testenv.Files(t, m.entry.Patches(), map[string]string{"0002-mine.patch": releasetest.Patch + "+pad(x, pad_token=0)\n"})
 	m.must(m.release())
+}
+
+// A rerun compares this file with the one that an earlier version of the tool uploaded.
+func TestPackedPatchesKeepTheirBytes(t *testing.T) {
+	const published = "a3a45db9a399cb79e10d7b5240412e50856c6eccff4a15360416b3f80da95d82"
+	m := newMaintainer(t)
+	m.must(m.release())
+	if got := m.server.Releases()[0].Asset(patchesFile).SHA256; got != published {
+		t.Errorf("got %s, want %s", got, published)
+	}
 }

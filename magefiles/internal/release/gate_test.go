@@ -67,7 +67,9 @@ func TestLackOfProofGivesOnlyAPrereleaseThatSaysSo(t *testing.T) {
 		"is no_rocm_device":        {withVerdict(func(v *verify.Result) { v.State = verify.NoDevice }), true},
 		"one-kernel check":         {withVerdict(func(v *verify.Result) { v.FullTable = false }), true},
 		"reached on gfx1100":       {withVerdict(func(v *verify.Result) { v.GPUTarget = "gfx1100" }), true},
-		"HSA_OVERRIDE_GFX_VERSION": {withVerdict(func(v *verify.Result) { v.Overrides = map[string]string{"HSA_OVERRIDE_GFX_VERSION": "11.5.1"} }), true},
+		"HSA_OVERRIDE_GFX_VERSION": {withVerdict(func(v *verify.Result) {
+			v.Overrides = map[string]string{"HSA_OVERRIDE_GFX_VERSION": "11.5.1"}
+		}), true},
 	} {
 		t.Run(want, func(t *testing.T) {
 			m := newMaintainer(t)
@@ -77,7 +79,8 @@ func TestLackOfProofGivesOnlyAPrereleaseThatSaysSo(t *testing.T) {
 			m.must(m.release())
 			m.notesSay("**Unverified.**", want, "-tag="+tag+" -unverified", "no passing run claimed: `gfx1151`")
 			release, manifest := m.server.Releases()[0], m.manifest()
-			if !release.Prerelease || manifest.Verification.Verified || len(manifest.Verification.Ran) > 0 || strings.Contains(release.Notes, "passed on") {
+			if !release.Prerelease || manifest.Verification.Verified || len(manifest.Verification.Ran) > 0 ||
+				strings.Contains(release.Notes, "passed on") {
 				t.Errorf("it claims too much: %+v\n%s", manifest.Verification, release.Notes)
 			}
 			if (release.Asset(verdictFile) != nil) != c.attached {

@@ -8,6 +8,7 @@ import (
 	"model-paddle/magefiles/internal/dev/fakes/releasetest"
 	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
 	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/release/manifest"
 )
 
 func TestTagComesFromTheWheel(t *testing.T) {
@@ -25,7 +26,7 @@ func TestTagComesFromTheWheel(t *testing.T) {
 		m.Settings.Targets, m.Settings.ROCmVersion = []string{"gfx1201"}, "6.4"
 		m.build(w)
 		b := m.bundle()
-		if name, _ := ParseName(want); b.fields.Tag != want || !reflect.DeepEqual(name, b.name) {
+		if name, _ := manifest.ParseName(want); b.fields.Tag != want || !reflect.DeepEqual(name, b.name) {
 			t.Errorf("got %s and %+v, want %s", b.fields.Tag, name, want)
 		}
 		m.must(m.release())
@@ -40,7 +41,7 @@ func FuzzParseName(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if name, ok := ParseName(text); ok && (name.String() != text || !filepath.IsLocal(text)) {
+		if name, ok := manifest.ParseName(text); ok && (name.String() != text || !filepath.IsLocal(text)) {
 			t.Errorf("%q came back as %q", text, name)
 		}
 	})
@@ -50,7 +51,7 @@ func FuzzParseManifest(f *testing.F) {
 	f.Add(testenv.Read(f, "testdata", "release-manifest-v1.json"))
 	f.Add(`{"schema_version": 1, "wheel": {"file": "../a.whl", "size": 1, "sha256": "` + releasetest.Wheel("gfx1151").Identity.RecipeHash + `"}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		m, err := ParseManifest([]byte(text))
+		m, err := manifest.Parse([]byte(text))
 		if err == nil && filepath.Dir(filepath.Dir(filepath.Join("/downloads", m.Wheel.SHA256[:16], m.Wheel.File))) != "/downloads" {
 			t.Errorf("%+v leaves the download folder", m.Wheel)
 		}

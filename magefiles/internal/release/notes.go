@@ -6,6 +6,7 @@ import (
 	"text/template"
 
 	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/release/manifest"
 )
 
 // marker, unseen in the rendered notes, tells this tool's drafts from a person's.
@@ -15,7 +16,7 @@ const marker = "<!-- made by model-paddle release -->"
 var notesTemplate string
 
 // notes writes the release's Markdown. v is nil for a wheel with no verdict.
-func notes(m Manifest, v *verdict, repo github.Repo) (string, error) {
+func notes(m manifest.Manifest, v *verdict, repo github.Repo) (string, error) {
 	page, err := template.New("notes").Funcs(template.FuncMap{"code": code, "codes": codes}).Parse(notesTemplate)
 	if err != nil {
 		return "", err

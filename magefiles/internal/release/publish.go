@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/release/manifest"
+	"model-paddle/magefiles/internal/sys/self"
 )
 
-// publisher moves GitHub toward the bundle. Each step looks at what is there and makes one change, so
+// publisher makes the release on GitHub match the bundle. Each step looks at what is there and makes one change, so
 // a retry, a rerun and a first run are all the same code, and nothing is kept between runs.
 type publisher struct {
 	bundle
@@ -74,11 +76,14 @@ func (p *publisher) findOrCreate(ctx context.Context) error {
 		return nil
 	}
 	if i := slices.IndexFunc(releases, func(r github.Release) bool { return !ours(r) }); i >= 0 {
-		return fmt.Errorf("a draft of %s exists that this tool did not make (%s). Delete it there, or run `go tool mage release -revision=%d`",
-			p.fields.Tag, releases[i].Page, p.name.Revision+1)
+		return fmt.Errorf("a draft of %s exists that this tool did not make (%s). "+
+			"Delete it there, or run `%s release -revision=%d`",
+			p.fields.Tag, releases[i].Page, self.Name(), p.name.Revision+1)
 	}
 	if len(releases) > 0 {
-		p.id = slices.MaxFunc(releases, func(a, b github.Release) int { return cmp.Compare(p.arrived(a), p.arrived(b)) }).ID
+		p.id = slices.MaxFunc(releases, func(a, b github.Release) int {
+			return cmp.Compare(p.reusableBytes(a), p.reusableBytes(b))
+		}).ID
 		return nil
 	}
 	release, err := p.client.Create(ctx, p.fields)
@@ -90,8 +95,8 @@ func (p *publisher) findOrCreate(ctx context.Context) error {
 
 func ours(release github.Release) bool { return strings.Contains(release.Notes, marker) }
 
-// arrived estimates the bytes that a draft spares.
-func (p *publisher) arrived(draft github.Release) (size int64) {
+// reusableBytes estimates how much of the upload a draft already has.
+func (p *publisher) reusableBytes(draft github.Release) (size int64) {
 	for _, asset := range draft.Assets {
 		if asset.Complete() && slices.ContainsFunc(p.files, func(f file) bool {
 			return f.name == asset.Name && f.size == asset.Size && f.sha256 == cmp.Or(asset.SHA256(), f.sha256)
@@ -109,7 +114,7 @@ func (p *publisher) acceptPublished(ctx context.Context, release github.Release)
 	}
 	difference := "with another wheel"
 	if i := complete(p.files[0].name); i >= 0 {
-		same, err := p.holds(ctx, release.Assets[i], p.files[0])
+		same, err := p.matches(ctx, release.Assets[i], p.files[0])
 		switch {
 		case err != nil:
 			return err
@@ -118,7 +123,7 @@ func (p *publisher) acceptPublished(ctx context.Context, release github.Release)
 			difference = "as an unverified prerelease"
 		case !release.Prerelease && p.fields.Prerelease:
 			difference = "as a full release"
-		case complete(ManifestFile) < 0 || complete(patchesFile) < 0 || complete(sumsFile) < 0:
+		case complete(manifest.File) < 0 || complete(patchesFile) < 0 || complete(sumsFile) < 0:
 			difference = "with files missing"
 		default:
 			p.client.UI.Info("    The release is public with this wheel already, and stays as it is")
@@ -130,7 +135,8 @@ func (p *publisher) acceptPublished(ctx context.Context, release github.Release)
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("%s is already published %s, and a published release is never altered. Run the command again with -revision=%d",
+	return fmt.Errorf("%s is already published %s, and a published release is never altered. "+
+		"Run the command again with -revision=%d",
 		p.fields.Tag, difference, next)
 }
 
@@ -138,9 +144,10 @@ func (p *publisher) freeRevision(ctx context.Context) (int, error) {
 	releases, err := p.client.Releases(ctx)
 	last := p.name.Revision
 	for _, release := range releases {
-		if name, ok := ParseName(release.Tag); ok && !release.Draft {
+		if name, ok := manifest.ParseName(release.Tag); ok && !release.Draft {
 			sibling := p.name
-			if sibling.Revision = name.Revision; sibling.String() == release.Tag {
+			sibling.Revision = name.Revision
+			if sibling.String() == release.Tag {
 				last = max(last, name.Revision)
 			}
 		}
@@ -168,11 +175,14 @@ func (p *publisher) removeDrafts(ctx context.Context) error {
 func (p *publisher) explain(err error) error {
 	switch {
 	case github.Invalid(err, "target_commitish"):
-		return fmt.Errorf("%s lacks commit %.12s, which built the wheel. Run `git push`, then the same command again", p.client.Repo, p.fields.Commit)
+		return fmt.Errorf("%s lacks commit %.12s, which built the wheel. Run `git push`, then the same command again",
+			p.client.Repo, p.fields.Commit)
 	case github.Invalid(err, "tag_name"):
-		return fmt.Errorf("%w. GitHub never frees the tag of an immutable release: run the command again with -revision=%d", err, p.name.Revision+1)
+		return fmt.Errorf("%w. GitHub never frees the tag of an immutable release: "+
+			"run the command again with -revision=%d", err, p.name.Revision+1)
 	case github.Denied(err):
-		return fmt.Errorf("%w. Check that RELEASE_REPO (%s) is right and that the login in `gh auth status` may push to it", err, p.client.Repo)
+		return fmt.Errorf("%w. Check that RELEASE_REPO (%s) is right and that the login in `gh auth status` may push "+
+			"to it", err, p.client.Repo)
 	}
 	return err
 }

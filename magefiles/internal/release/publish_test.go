@@ -103,7 +103,8 @@ func TestRerunAfterDeathAnywhereSendsOnlyWhatIsMissing(t *testing.T) {
 		}
 		var missing []string
 		for _, f := range b.files {
-			if !slices.ContainsFunc(server.Releases(), func(r *githubtest.Release) bool { return r.Asset(f.name) != nil && r.Asset(f.name).SHA256 == f.sha256 }) {
+			if !slices.ContainsFunc(server.Releases(),
+				func(r *githubtest.Release) bool { return r.Asset(f.name) != nil && r.Asset(f.name).SHA256 == f.sha256 }) {
 				missing = append(missing, f.name)
 			}
 		}
@@ -126,7 +127,8 @@ func TestGhDownloadsItAndSha256sumAgrees(t *testing.T) {
 	download := []string{"release", "download", tag, "--repo", githubtest.Repo().String()}
 	m.notesSay("gh " + strings.Join(download, " "))
 	m.must(run.Cmd{Name: testenv.LabTool(t, "gh"), Args: download, Dir: dir, Env: env}.Run(t.Context()))
-	out, err := run.Cmd{Name: testenv.Tool(t, "sha256sum"), Args: []string{"--strict", "-c", sumsFile}, Dir: dir, Env: env.With("LC_ALL", "C")}.Output(t.Context())
+	out, err := run.Cmd{Name: testenv.Tool(t, "sha256sum"), Args: []string{"--strict", "-c", sumsFile}, Dir: dir,
+		Env: env.With("LC_ALL", "C")}.Output(t.Context())
 	if want := wheelName + ": OK\nverify-output.json: OK\nrelease-manifest.json: OK\npatches.tar.gz: OK"; err != nil || out != want {
 		t.Fatalf("%v\n%s", err, out)
 	}

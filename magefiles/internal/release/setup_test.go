@@ -87,7 +87,11 @@ func (m *maintainer) refused(want string) {
 
 func (m *maintainer) bundle() bundle {
 	m.Helper()
-	b, err := assemble(m.Context(), m.entry, m.Options)
+	built, err := gather(m.Context(), m.entry, m.UI)
+	m.must(err)
+	claim, err := gate(m.Context(), built, secretsOf(m.GitHub.Token, m.Settings.Cache), m.Unverified)
+	m.must(err)
+	b, err := assemble(built, claim, max(m.Revision, 1), m.GitHub.Repo)
 	m.must(err)
 	return b
 }

@@ -20,14 +20,15 @@ func (p *publisher) syncOneAsset(ctx context.Context, draft github.Release) (cha
 		i := slices.IndexFunc(missing, func(f file) bool { return f.name == asset.Name })
 		right := false
 		if i >= 0 {
-			if right, err = p.holds(ctx, asset, missing[i]); err != nil {
+			if right, err = p.matches(ctx, asset, missing[i]); err != nil {
 				return false, err
 			}
 		}
 		switch {
 		case right:
 			missing = slices.Delete(missing, i, i+1)
-		case i >= 0 || asset.Name == verdictFile || strings.HasSuffix(asset.Name, ".whl"): // half-made, or of an earlier build
+		// Half-made, or of an earlier build.
+		case i >= 0 || asset.Name == verdictFile || strings.HasSuffix(asset.Name, ".whl"):
 			return true, p.client.DeleteAsset(ctx, asset.ID)
 		default:
 			extra = append(extra, asset.Name)
@@ -42,8 +43,8 @@ func (p *publisher) syncOneAsset(ctx context.Context, draft github.Release) (cha
 	return false, nil
 }
 
-// holds reports whether an asset has a file's bytes.
-func (p *publisher) holds(ctx context.Context, asset github.Asset, f file) (bool, error) {
+// matches reports whether an asset has a file's bytes.
+func (p *publisher) matches(ctx context.Context, asset github.Asset, f file) (bool, error) {
 	if !asset.Complete() || asset.Size != f.size {
 		return false, nil
 	}
@@ -59,7 +60,8 @@ func (p *publisher) holds(ctx context.Context, asset github.Asset, f file) (bool
 
 func (p *publisher) upload(ctx context.Context, draft github.Release, f file) error {
 	// Removing a bad asset is a step that succeeds, so Retry's own count would never run out.
-	if p.uploads[f.name]++; p.uploads[f.name] > github.Attempts {
+	p.uploads[f.name]++
+	if p.uploads[f.name] > github.Attempts {
 		return fmt.Errorf("%s did not arrive whole in %d tries, so the release stays a draft. "+
 			"Check the network, then run the same command again: it resumes", f.name, github.Attempts)
 	}

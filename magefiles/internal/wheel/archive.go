@@ -38,41 +38,47 @@ type archive struct {
 	members []member
 }
 
-func openArchive(path string) (*archive, error) {
+// openWheel opens a wheel file and finds its metadata folder.
+func openWheel(path string) (*archive, distInfo, error) {
 	// Opening a pipe would wait for ever, so look first.
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the wheel: %w. Give the path of a .whl file", err)
+		return nil, distInfo{}, fmt.Errorf("cannot read the wheel: %w. Give the path of a .whl file", err)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a file. Give the path of a .whl file", path)
+		return nil, distInfo{}, fmt.Errorf("%s is not a file. Give the path of a .whl file", path)
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the wheel: %w. Check its permissions", err)
+		return nil, distInfo{}, fmt.Errorf("cannot read the wheel: %w. Check its permissions", err)
 	}
 	a := &archive{File: file, size: info.Size()}
-	if err := a.list(); err != nil {
-		file.Close()
-		return nil, refusal(path, err)
+	var metadata distInfo
+	if err = a.list(); err == nil {
+		metadata, err = findDistInfo(a.members)
 	}
-	return a, nil
+	if err != nil {
+		file.Close()
+		return nil, distInfo{}, unusableWheel(path, err)
+	}
+	return a, metadata, nil
 }
 
 func (a *archive) list() error {
-	directory := &rationed{ReaderAt: a.File, left: maxDirectory}
+	directory := &limitedReaderAt{ReaderAt: a.File, left: maxDirectory}
 	reader, err := zip.NewReader(directory, a.size)
-	directory.lifted = true
+	directory.unlimited = true
 	if err != nil {
 		magic := make([]byte, 4)
 		n, _ := a.ReadAt(magic, 0)
 		switch {
-		case errors.Is(err, errRation):
+		case errors.Is(err, errReadLimit):
 			return fmt.Errorf("its list of files is over the limit of %s", humanize.IBytes(maxDirectory))
 		case n == 0:
 			return errors.New("it is empty")
 		case bytes.Equal(magic, []byte("PK\x03\x04")):
-			return fmt.Errorf("it is cut off or damaged: its %s hold no complete list of files", humanize.IBytes(uint64(a.size)))
+			return fmt.Errorf("it is cut off or damaged: its %s hold no complete list of files",
+				humanize.IBytes(uint64(a.size)))
 		}
 		return errors.New("it is not a zip file")
 	}
@@ -83,7 +89,8 @@ func (a *archive) list() error {
 			return &inflateError{entry.Name, size, entry.CompressedSize64}
 		}
 		// Entries can share their compressed bytes, so the sum needs a limit of its own.
-		if total += size; inflates(total, uint64(a.size)) {
+		total += size
+		if inflates(total, uint64(a.size)) {
 			return &inflateError{"its content", total, uint64(a.size)}
 		}
 		if !strings.HasSuffix(entry.Name, "/") {
@@ -109,8 +116,8 @@ func (e *inflateError) Error() string {
 		e.what, humanize.IBytes(e.packed), humanize.IBytes(e.unpacked), maxRatio, humanize.IBytes(maxUnpacked))
 }
 
-// refusal words an error about a wheel's content. Faults of this machine, such as a full disk, pass through.
-func refusal(path string, err error) error {
+// unusableWheel explains an error in a wheel's content. Faults of this machine, such as a full disk, pass through.
+func unusableWheel(path string, err error) error {
 	var local *fs.PathError
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.As(err, &local) {
 		return err
@@ -118,31 +125,32 @@ func refusal(path string, err error) error {
 	return fmt.Errorf("%s is not a usable wheel: %s. %s", path, printable(err.Error()), fetchAgainHint)
 }
 
-var errRation = errors.New("its tables are too large")
+var errReadLimit = errors.New("its tables are too large")
 
-// rationed stops a parser that keeps all it reads from filling the memory.
-type rationed struct {
+// limitedReaderAt fails after a number of bytes, so that a parser which keeps all it reads cannot fill the memory.
+type limitedReaderAt struct {
 	io.ReaderAt
-	left   int
-	lifted bool
+	left      int
+	unlimited bool
 }
 
-func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
-	if !r.lifted {
-		if r.left -= len(p); r.left < 0 {
-			return 0, errRation
+func (r *limitedReaderAt) ReadAt(p []byte, offset int64) (int, error) {
+	if !r.unlimited {
+		r.left -= len(p)
+		if r.left < 0 {
+			return 0, errReadLimit
 		}
 	}
 	return r.ReaderAt.ReadAt(p, offset)
 }
 
-// interruptible ends a long read when the user does.
-type interruptible struct {
+// contextReader stops reading once its context is cancelled.
+type contextReader struct {
 	ctx context.Context
 	io.Reader
 }
 
-func (r interruptible) Read(p []byte) (int, error) {
+func (r contextReader) Read(p []byte) (int, error) {
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
 	}

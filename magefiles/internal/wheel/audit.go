@@ -9,23 +9,21 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"model-paddle/magefiles/internal/sys/self"
 )
 
 // Audit reads a wheel. The error is for a file that cannot be read as one; what is wrong inside goes in the report.
 func Audit(ctx context.Context, path string, expect Expect) (Report, error) {
-	a, err := openArchive(path)
+	a, info, err := openWheel(path)
 	if err != nil {
 		return Report{}, err
 	}
 	defer a.Close()
-	info, err := findDistInfo(a.members)
-	if err != nil {
-		return Report{}, refusal(path, err)
-	}
 	listed, recordErr := info.record()
 	report, err := inspect(ctx, info, listed, a.size, expect)
 	if err != nil {
-		return Report{}, refusal(path, err)
+		return Report{}, unusableWheel(path, err)
 	}
 	if recordErr != nil {
 		report.problem("cannot read %sRECORD (%v). %s", info.dir, recordErr, fetchAgainHint)
@@ -50,7 +48,8 @@ func AuditInstalled(ctx context.Context, sitePackages string) (Report, error) {
 		listed, err = parseRecord(data)
 	}
 	if err != nil {
-		return Report{}, fmt.Errorf("cannot read the RECORD of %s (%w). Install the wheel again with `pip install --force-reinstall`", dir, err)
+		return Report{}, fmt.Errorf("cannot read the RECORD of %s (%w). "+
+			"Install the wheel again with `pip install --force-reinstall`", dir, err)
 	}
 	info := distInfo{dir: dir + "/"}
 	var total int64
@@ -63,7 +62,8 @@ func AuditInstalled(ctx context.Context, sitePackages string) (Report, error) {
 		path := filepath.Join(sitePackages, name)
 		if stat, err := os.Stat(path); err == nil && stat.Mode().IsRegular() {
 			total += stat.Size()
-			info.members = append(info.members, member{name, stat.Size(), func() (io.ReadCloser, error) { return os.Open(path) }})
+			info.members = append(info.members,
+				member{name, stat.Size(), func() (io.ReadCloser, error) { return os.Open(path) }})
 		}
 	}
 	return inspect(ctx, info, listed, total, Expect{})
@@ -78,17 +78,19 @@ func findInstalled(sitePackages string) (string, error) {
 	for _, entry := range entries {
 		// pip renames a folder to start with ~ while it removes it.
 		name := entry.Name()
-		if strings.HasSuffix(name, ".dist-info") && strings.Contains(strings.ToLower(name), "paddlepaddle") && !strings.HasPrefix(name, "~") {
+		if strings.HasSuffix(name, ".dist-info") && strings.Contains(strings.ToLower(name), "paddlepaddle") &&
+			!strings.HasPrefix(name, "~") {
 			found = append(found, name)
 		}
 	}
 	switch len(found) {
 	case 0:
-		return "", fmt.Errorf("%s %w. Run `go tool mage install`", sitePackages, ErrNotInstalled)
+		return "", fmt.Errorf("%s %w. Run %s", sitePackages, ErrNotInstalled, self.Command("install"))
 	case 1:
 		return found[0], nil
 	}
-	return "", fmt.Errorf("%s holds %s, which overwrite each other's files. Uninstall them all, then install one", sitePackages, strings.Join(found, " and "))
+	return "", fmt.Errorf("%s holds %s, which overwrite each other's files. Uninstall them all, then install one",
+		sitePackages, strings.Join(found, " and "))
 }
 
 // inspect makes the checks that packed and installed wheels share. A nil record is left unchecked.

@@ -73,7 +73,8 @@ func TestAGoodWheel(t *testing.T) {
 		phiCore: lib{Needed: []string{"libc.so.6"}, Versions: []string{"GLIBC_2.9", "GLIBCXX_3.4.30", "CXXABI_1.3.9"}}.String(),
 	}}, wheel.Expect{Targets: []string{"gfx1151"}, BuildDir: "/work"})
 	equal(t, "verdict", []any{r.OK, r.Problems, r.Warnings}, []any{true, []string{}, []string{}})
-	equal(t, "name", []any{r.Name, r.Version, r.Tags, *r.Identity}, []any{"paddlepaddle_dcu", "3.3.1", []string{"cp312-cp312-linux_x86_64"}, identity})
+	equal(t, "name", []any{r.Name, r.Version, r.Tags, *r.Identity},
+		[]any{"paddlepaddle_dcu", "3.3.1", []string{"cp312-cp312-linux_x86_64"}, identity})
 	equal(t, "code", []any{r.Targets, r.WaveSizes}, []any{[]string{"gfx1151"}, []int{32}})
 	equal(t, "needs", []any{r.Needed, r.GLIBC, r.GLIBCXX}, []any{[]string{"libamdhip64.so.7", "libc.so.6"}, "2.38", "3.4.30"})
 	says(t, "print", []string{printed(r)}, "libphi_gpu.so: gfx1151 (wave 32)")
@@ -90,32 +91,55 @@ func TestFindings(t *testing.T) {
 		expect           wheel.Expect
 		problem, warning string
 	}{
-		"a third party for another GPU":      {files: files{phiGPU: good, "paddle/libs/libflashattn.so": lib{GPU: waves{"gfx928": 64}}.String()}, identity: &identity, warning: "libflashattn.so has no code for gfx1151"},
-		"the target in a third party only":   {files: files{phiGPU: lib{GPU: waves{"gfx1100": 32}}.String(), "paddle/libs/libwarpctc.so": good}, expect: gfx1151, problem: "libphi_gpu.so has no code for gfx1151", warning: "gfx1100, which was not asked for"},
-		"the target in one own library only": {files: files{phiGPU: good, phiCore: lib{GPU: waves{"gfx1100": 32}}.String()}, expect: gfx1151, problem: "libphi_core.so has no code for gfx1151", warning: "not asked"},
-		"a stale object":                     {files: files{phiGPU: lib{Fatbin: append(wheeltest.Bundle(both), wheeltest.Bundle(waves{"gfx1100": 32})...)}.String()}, problem: "gfx1151 in only 1 of its 2"},
-		"features in another order":          {files: files{phiGPU: lib{GPU: waves{"gfx942:sramecc+:xnack-": 64}}.String()}, expect: wheel.Expect{Targets: []string{"gfx942:xnack-:sramecc+"}}},
-		"other features":                     {files: files{phiGPU: lib{GPU: waves{"gfx942:xnack+": 64}}.String()}, expect: wheel.Expect{Targets: []string{"gfx942:xnack-"}}, problem: "no code for gfx942:xnack-", warning: "not asked"},
-		"no GPU code":                        {files: files{phiCore: lib{}.String()}, expect: gfx1151, problem: "no GPU code, though the wheel is meant for gfx1151"},
-		"no GPU code, by name":               {files: files{phiCore: lib{}.String()}, problem: "name promises"},
-		"wave 64 on RDNA":                    {files: files{phiGPU: lib{GPU: waves{"gfx1151": 64}}.String()}, problem: "gfx1151 kernels of wave size 64"},
-		"both widths":                        {files: files{phiGPU: lib{GPU: waves{"gfx1151": 32, "gfx942": 64}}.String()}, warning: "both wave sizes"},
-		"an identity with fewer targets":     {files: files{phiGPU: lib{GPU: both}.String()}, identity: &identity, problem: "identity names the targets [gfx1151], but the code is for [gfx1100, gfx1151]"},
-		"an identity with another width":     {files: files{phiGPU: good}, identity: with(func(id *wheel.Identity) { id.WaveSize = 64 }), problem: "identity names wave size 64"},
-		"an identity with another Python":    {files: files{phiGPU: good}, identity: with(func(id *wheel.Identity) { id.Python = "3.11" }), problem: "identity names Python 3.11"},
-		"an identity from the future":        {files: files{phiGPU: good}, identity: with(func(id *wheel.Identity) { id.SchemaVersion = 99 }), problem: "newer model-paddle"},
-		"an HSA runtime":                     {files: files{phiGPU: good, "paddle.libs/libhsa-runtime64-0a1b.so.1.18": lib{}.String()}, problem: "bundled HSA runtime"},
-		"an HSA runtime, renamed":            {files: files{phiGPU: good, "paddle/libs/x.so": lib{Soname: "libhsa-runtime64.so.1"}.String()}, problem: "bundled HSA runtime"},
-		"our RPATH leaks":                    {files: files{phiGPU: lib{GPU: halo, RunPath: "$ORIGIN:/home/a/build"}.String()}, problem: `leaks the build: "/home/a/build"`},
-		"a third party's RPATH leaks":        {files: files{phiGPU: good, "paddle/libs/x.so": lib{RunPath: "/usr/lib/../src/b::lib"}.String()}, warning: `"/usr/lib/../src/b::lib"`},
-		"a build in a system folder":         {files: files{phiGPU: lib{GPU: halo, RunPath: "/opt/rocm-build/x"}.String()}, expect: wheel.Expect{BuildDir: "/opt/rocm-build"}, problem: "leaks", warning: "occurs in"},
-		"the build's path across two reads":  {files: files{phiGPU: good, "a.txt": "xx/home/a/work"}, expect: wheel.Expect{BuildDir: "/home/a/work"}, warning: "/home/a/work occurs in a.txt"},
-		"our library is cut off":             {files: files{phiGPU: good, phiCore: good[:100]}, problem: "libphi_core.so is damaged"},
-		"a third party's is":                 {files: files{phiGPU: good, "x.so": good[:100]}, warning: "x.so is damaged"},
-		"another CPU":                        {files: files{phiGPU: good[:18] + "\xb7" + good[19:]}, problem: "is for EM_AARCH64"},
-		"a path that escapes":                {files: files{phiGPU: good, "../evil.py": ""}, problem: "out of site-packages: ../evil.py"},
-		"no tag":                             {files: files{phiGPU: good, info + "WHEEL": "Wheel-Version: 1.0\n"}, problem: "names no tag"},
-		"metadata with CRLF":                 {files: files{phiGPU: good, info + "METADATA": "name: PaddlePaddle-DCU\r\nVersion: 3.3.1\r\n\r\nName: other\r\n"}},
+		"a third party for another GPU": {files: files{phiGPU: good,
+			"paddle/libs/libflashattn.so": lib{GPU: waves{"gfx928": 64}}.String()}, identity: &identity,
+			warning: "libflashattn.so has no code for gfx1151"},
+		"the target in a third party only": {files: files{phiGPU: lib{GPU: waves{"gfx1100": 32}}.String(),
+			"paddle/libs/libwarpctc.so": good}, expect: gfx1151, problem: "libphi_gpu.so has no code for gfx1151",
+			warning: "gfx1100, which was not asked for"},
+		"the target in one own library only": {files: files{phiGPU: good,
+			phiCore: lib{GPU: waves{"gfx1100": 32}}.String()}, expect: gfx1151,
+			problem: "libphi_core.so has no code for gfx1151", warning: "not asked"},
+		"a stale object": {files: files{phiGPU: lib{Fatbin: append(wheeltest.Bundle(both),
+			wheeltest.Bundle(waves{"gfx1100": 32})...)}.String()}, problem: "gfx1151 in only 1 of its 2"},
+		"features in another order": {files: files{phiGPU: lib{GPU: waves{"gfx942:sramecc+:xnack-": 64}}.String()},
+			expect: wheel.Expect{Targets: []string{"gfx942:xnack-:sramecc+"}}},
+		"other features": {files: files{phiGPU: lib{GPU: waves{"gfx942:xnack+": 64}}.String()},
+			expect: wheel.Expect{Targets: []string{"gfx942:xnack-"}}, problem: "no code for gfx942:xnack-", warning: "not asked"},
+		"no GPU code": {files: files{phiCore: lib{}.String()}, expect: gfx1151,
+			problem: "no GPU code, though the wheel is meant for gfx1151"},
+		"no GPU code, by name": {files: files{phiCore: lib{}.String()}, problem: "name promises"},
+		"wave 64 on RDNA": {files: files{phiGPU: lib{GPU: waves{"gfx1151": 64}}.String()},
+			problem: "gfx1151 kernels of wave size 64"},
+		"both widths": {files: files{phiGPU: lib{GPU: waves{"gfx1151": 32, "gfx942": 64}}.String()},
+			warning: "both wave sizes"},
+		"an identity with fewer targets": {files: files{phiGPU: lib{GPU: both}.String()}, identity: &identity,
+			problem: "identity names the targets [gfx1151], but the code is for [gfx1100, gfx1151]"},
+		"an identity with another width": {files: files{phiGPU: good},
+			identity: with(func(id *wheel.Identity) { id.WaveSize = 64 }), problem: "identity names wave size 64"},
+		"an identity with another Python": {files: files{phiGPU: good},
+			identity: with(func(id *wheel.Identity) { id.Python = "3.11" }), problem: "identity names Python 3.11"},
+		"an identity from the future": {files: files{phiGPU: good},
+			identity: with(func(id *wheel.Identity) { id.SchemaVersion = 99 }), problem: "newer model-paddle"},
+		"an HSA runtime": {files: files{phiGPU: good,
+			"paddle.libs/libhsa-runtime64-0a1b.so.1.18": lib{}.String()}, problem: "bundled HSA runtime"},
+		"an HSA runtime, renamed": {files: files{phiGPU: good,
+			"paddle/libs/x.so": lib{Soname: "libhsa-runtime64.so.1"}.String()}, problem: "bundled HSA runtime"},
+		"our RPATH leaks": {files: files{phiGPU: lib{GPU: halo,
+			RunPath: "$ORIGIN:/home/a/build"}.String()}, problem: `leaks the build: "/home/a/build"`},
+		"a third party's RPATH leaks": {files: files{phiGPU: good,
+			"paddle/libs/x.so": lib{RunPath: "/usr/lib/../src/b::lib"}.String()}, warning: `"/usr/lib/../src/b::lib"`},
+		"a build in a system folder": {files: files{phiGPU: lib{GPU: halo,
+			RunPath: "/opt/rocm-build/x"}.String()}, expect: wheel.Expect{BuildDir: "/opt/rocm-build"}, problem: "leaks", warning: "occurs in"},
+		"the build's path across two reads": {files: files{phiGPU: good, "a.txt": "xx/home/a/work"},
+			expect: wheel.Expect{BuildDir: "/home/a/work"}, warning: "/home/a/work occurs in a.txt"},
+		"our library is cut off": {files: files{phiGPU: good, phiCore: good[:100]}, problem: "libphi_core.so is damaged"},
+		"a third party's is":     {files: files{phiGPU: good, "x.so": good[:100]}, warning: "x.so is damaged"},
+		"another CPU":            {files: files{phiGPU: good[:18] + "\xb7" + good[19:]}, problem: "is for EM_AARCH64"},
+		"a path that escapes":    {files: files{phiGPU: good, "../evil.py": ""}, problem: "out of site-packages: ../evil.py"},
+		"no tag":                 {files: files{phiGPU: good, info + "WHEEL": "Wheel-Version: 1.0\n"}, problem: "names no tag"},
+		"metadata with CRLF": {files: files{phiGPU: good,
+			info + "METADATA": "name: PaddlePaddle-DCU\r\nVersion: 3.3.1\r\n\r\nName: other\r\n"}},
 	} {
 		r := audit(t, wheeltest.Wheel{Files: c.files, Identity: c.identity}, c.expect)
 		says(t, name+": problems", r.Problems, c.problem)
@@ -217,7 +241,8 @@ func TestRecord(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	path := wheeltest.Pack(t, wheeltest.Wheel{Stored: true, Files: files{"a.py": "content"}})
 	whole := testenv.Read(t, path)
-	dir := testenv.Files(t, t.TempDir(), files{"cut": whole[:len(whole)-30], "html": "<html>", "empty": "", "flipped": strings.Replace(whole, "content", "Content", 1)})
+	dir := testenv.Files(t, t.TempDir(), files{"cut": whole[:len(whole)-30], "html": "<html>", "empty": "",
+		"flipped": strings.Replace(whole, "content", "Content", 1)})
 	// claiming adds entries of a megabyte of zeros that claim another size.
 	zeros := must(zip.OpenReader(wheeltest.Pack(t, wheeltest.Wheel{Files: files{"0": strings.Repeat("\x00", 1<<20)}})))
 	defer zeros.Close()
@@ -265,7 +290,8 @@ func TestRefusals(t *testing.T) {
 func TestAnUnusableTemporaryFolderIsNotBlamedOnTheWheel(t *testing.T) {
 	path := wheeltest.Pack(t, wheeltest.Wheel{Files: files{phiGPU: lib{GPU: halo}.String()}})
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "none"))
-	if _, err := wheel.Audit(t.Context(), path, wheel.Expect{}); err == nil || !strings.Contains(err.Error(), "Set TMPDIR") || strings.Contains(err.Error(), "usable wheel") {
+	_, err := wheel.Audit(t.Context(), path, wheel.Expect{})
+	if err == nil || !strings.Contains(err.Error(), "Set TMPDIR") || strings.Contains(err.Error(), "usable wheel") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -284,7 +310,8 @@ func TestTheRealCPUWheel(t *testing.T) {
 	site := must(filepath.Glob(filepath.Join(testenv.Fixture(t, "paddle-venv"), "lib", "python*", "site-packages")))[0]
 	installed := must(wheel.AuditInstalled(t.Context(), site))
 	for _, r := range []wheel.Report{packed, installed} {
-		equal(t, "report", []any{r.Problems, r.Name, r.Targets, len(r.Libraries), r.GLIBC, r.GLIBCXX}, []any{[]string{}, "paddlepaddle", []string{}, 18, "2.28", "3.4.22"})
+		equal(t, "report", []any{r.Problems, r.Name, r.Targets, len(r.Libraries), r.GLIBC, r.GLIBCXX},
+			[]any{[]string{}, "paddlepaddle", []string{}, 18, "2.28", "3.4.22"})
 		says(t, "warnings", r.Warnings, "no code for an AMD GPU")
 	}
 	equal(t, "libraries", installed.Libraries, packed.Libraries)

@@ -23,13 +23,13 @@ const (
 
 var errCutOff = errors.New("it is cut off")
 
-// forward reads pieces of a bundle in rising order, which is all that a compressed one allows.
-type forward struct {
+// forwardReader reads pieces of a bundle in rising order, which is all that a compressed one allows.
+type forwardReader struct {
 	reader   io.Reader
 	at, size int64
 }
 
-func (f *forward) read(offset uint64, into []byte) error {
+func (f *forwardReader) read(offset uint64, into []byte) error {
 	if offset < uint64(f.at) {
 		return errors.New("its parts overlap")
 	}
@@ -52,7 +52,7 @@ func (f *forward) read(offset uint64, into []byte) error {
 	return err
 }
 
-func (f *forward) decode(offset uint64, into any) error {
+func (f *forwardReader) decode(offset uint64, into any) error {
 	data := make([]byte, binary.Size(into))
 	err := f.read(offset, data)
 	if err == nil {
@@ -71,7 +71,7 @@ type bundleEntry struct {
 type objectReader struct{ notes []byte }
 
 // readBundle adds a bundle to code, and returns its size.
-func (o *objectReader) readBundle(bundle *forward, code *gpuCode) (int64, error) {
+func (o *objectReader) readBundle(bundle *forwardReader, code *gpuCode) (int64, error) {
 	entries, size, err := readEntries(bundle)
 	if err != nil {
 		return 0, err
@@ -94,7 +94,7 @@ func (o *objectReader) readBundle(bundle *forward, code *gpuCode) (int64, error)
 }
 
 // readEntries lists a bundle's device entries, in the order of their bytes.
-func readEntries(bundle *forward) (entries []bundleEntry, size int64, err error) {
+func readEntries(bundle *forwardReader) (entries []bundleEntry, size int64, err error) {
 	const maxID = 256
 	var header struct {
 		Magic [len(plainMagic)]byte
@@ -111,7 +111,8 @@ func readEntries(bundle *forward) (entries []bundleEntry, size int64, err error)
 		if err := bundle.decode(uint64(bundle.at), &entry); err != nil {
 			return nil, 0, err
 		}
-		if limit := uint64(bundle.size); entry.IDLength > maxID || entry.Offset > limit || entry.Size > limit-entry.Offset {
+		limit := uint64(bundle.size)
+		if entry.IDLength > maxID || entry.Offset > limit || entry.Size > limit-entry.Offset {
 			return nil, 0, errCutOff
 		}
 		id := make([]byte, entry.IDLength)
@@ -136,7 +137,7 @@ func targetOf(id string) string {
 }
 
 // readWaves gives the wave sizes of a code object's kernels.
-func (o *objectReader) readWaves(bundle *forward, entry bundleEntry) ([]int, error) {
+func (o *objectReader) readWaves(bundle *forwardReader, entry bundleEntry) ([]int, error) {
 	if !strings.HasPrefix(entry.target, "gfx") {
 		return nil, nil // such as SPIR-V, which is compiled when it is loaded
 	}
@@ -144,7 +145,8 @@ func (o *objectReader) readWaves(bundle *forward, entry bundleEntry) ([]int, err
 	if err := bundle.decode(entry.offset, &header); err != nil {
 		return nil, err
 	}
-	if !bytes.HasPrefix(header.Ident[:], []byte(elf.ELFMAG)) || elf.Machine(header.Machine) != elf.EM_AMDGPU || header.Phnum > 64 || header.Phoff > entry.size {
+	if !bytes.HasPrefix(header.Ident[:], []byte(elf.ELFMAG)) || elf.Machine(header.Machine) != elf.EM_AMDGPU ||
+		header.Phnum > 64 || header.Phoff > entry.size {
 		return nil, errors.New("it is not a linked AMD GPU code object")
 	}
 	segments := make([]elf.Prog64, header.Phnum)
@@ -177,7 +179,8 @@ func parseNotes(notes []byte, target string) ([]int, error) {
 	const headerSize, metadataType = 12, 32
 	align := func(n uint32) uint64 { return (uint64(n) + 3) &^ 3 }
 	var waves []int
-	for le := binary.LittleEndian; len(notes) >= headerSize; {
+	le := binary.LittleEndian
+	for len(notes) >= headerSize {
 		start, size := headerSize+align(le.Uint32(notes)), le.Uint32(notes[4:])
 		if start+uint64(size) > uint64(len(notes)) {
 			return nil, errors.New("a note is cut off")

@@ -9,9 +9,13 @@ import (
 	"strings"
 
 	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/sys/self"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
-const rebuildHint = "Run `go tool mage clean -build`, then `go tool mage build`"
+func rebuildHint() string {
+	return "Run " + self.Command("clean -build") + ", then " + self.Command("build")
+}
 
 var (
 	// kernelLibrary matches the libraries that hold Paddle's own kernels.
@@ -33,9 +37,10 @@ func (r *Report) note(format string, args ...any) {
 	r.Notes = appendNew(r.Notes, fmt.Sprintf(format, args...))
 }
 
-// finding is a problem in Paddle's kernel libraries. The rest come prebuilt or from third parties, and get a warning.
+// finding reports a fault in a library: as a problem in Paddle's kernel libraries, and as a warning in the others,
+// which come prebuilt or from third parties.
 func (r *Report) finding(library Library, format string, args ...any) {
-	if library.decisive {
+	if library.essential {
 		r.problem(format, args...)
 	} else {
 		r.warn(format, args...)
@@ -56,12 +61,14 @@ func (r *Report) summarize(files []scanned) {
 		}
 	}
 	slices.SortFunc(r.Libraries, func(a, b Library) int { return cmp.Compare(a.Path, b.Path) })
-	r.setAsideFlashAttention()
+	r.markHygonLibraries()
 	everyLibrary := !r.hasKernelLibrary()
 	for i := range r.Libraries {
 		library := &r.Libraries[i]
-		if library.decisive = everyLibrary || kernelLibrary.MatchString(library.Path); library.decisive {
-			r.Targets, r.WaveSizes = append(r.Targets, library.Targets...), append(r.WaveSizes, library.WaveSizes...)
+		library.essential = everyLibrary || kernelLibrary.MatchString(library.Path)
+		if library.essential {
+			r.Targets = append(r.Targets, library.Targets...)
+			r.WaveSizes = append(r.WaveSizes, library.WaveSizes...)
 		}
 		if !library.unused {
 			r.Needed = append(r.Needed, library.Needed...)
@@ -81,11 +88,12 @@ func (r *Report) checkTargets(requested []string) {
 	if len(r.Targets) == 0 {
 		switch {
 		case len(wanted) > 0:
-			r.problem("Paddle's libraries hold no GPU code, though the wheel is meant for %s. %s", strings.Join(wanted, ", "), rebuildHint)
+			r.problem("Paddle's libraries hold no GPU code, though the wheel is meant for %s. %s",
+				strings.Join(wanted, ", "), rebuildHint())
 		case r.hasKernelLibrary() && normalName(r.Name) == "paddlepaddle_dcu":
-			r.problem("Paddle's libraries hold no GPU code, though the wheel's name promises it. %s", rebuildHint)
+			r.problem("Paddle's libraries hold no GPU code, though the wheel's name promises it. %s", rebuildHint())
 		default:
-			r.warn("the wheel holds no code for an AMD GPU. `go tool mage rebuild` makes one that does")
+			r.warn("the wheel holds no code for an AMD GPU. %s makes one that does", self.Command("rebuild"))
 		}
 	}
 	if len(wanted) == 0 && r.hasKernelLibrary() {
@@ -93,15 +101,18 @@ func (r *Report) checkTargets(requested []string) {
 	}
 	for _, library := range r.Libraries {
 		for _, target := range wanted {
-			held := library.code.holding(target)
+			held := library.code.bundlesFor(target)
 			switch {
 			case library.code.bundles == held, library.damage != nil, library.unused:
-			case held == 0 && !library.decisive:
-				r.warn("%s has no code for %s, only for %s: what calls it cannot run on that GPU", library.Path, target, strings.Join(library.Targets, ", "))
+			case held == 0 && !library.essential:
+				r.warn("%s has no code for %s, only for %s: what calls it cannot run on that GPU",
+					library.Path, target, strings.Join(library.Targets, ", "))
 			case held == 0:
-				r.problem("%s has no code for %s, only for %s. %s", library.Path, target, strings.Join(library.Targets, ", "), rebuildHint)
+				r.problem("%s has no code for %s, only for %s. %s",
+					library.Path, target, strings.Join(library.Targets, ", "), rebuildHint())
 			default:
-				r.finding(library, "%s has code for %s in only %d of its %d source files. %s", library.Path, target, held, library.code.bundles, rebuildHint)
+				r.finding(library, "%s has code for %s in only %d of its %d source files. %s",
+					library.Path, target, held, library.code.bundles, rebuildHint())
 			}
 		}
 	}
@@ -110,8 +121,8 @@ func (r *Report) checkTargets(requested []string) {
 	}
 }
 
-// holding counts the bundles with code for exactly this target, in whatever order its features are written.
-func (c gpuCode) holding(target string) int {
+// bundlesFor counts the bundles with code for exactly this target, in whatever order its features are written.
+func (c gpuCode) bundlesFor(target string) int {
 	for name, code := range c.targets {
 		if sameTarget(name, target) {
 			return min(code.bundles, c.bundles)
@@ -136,20 +147,24 @@ func (r *Report) checkIdentity() {
 	id := r.Identity
 	if id == nil {
 		if r.hasKernelLibrary() && len(r.WaveSizes) > 1 {
-			r.warn("the kernels have both wave sizes. Paddle's code assumes one, so results may be wrong on some of these GPUs. Run `go tool mage verify`")
+			r.warn("the kernels have both wave sizes. "+
+				"Paddle's code assumes one, so results may be wrong on some of these GPUs. "+
+				"Run %s", self.Command("verify"))
 		}
 		return
 	}
 	if len(without(id.Targets, r.Targets))+len(without(r.Targets, id.Targets)) > 0 {
-		r.problem("the identity names the targets [%s], but the code is for [%s]. %s", strings.Join(id.Targets, ", "), strings.Join(r.Targets, ", "), rebuildHint)
+		r.problem("the identity names the targets [%s], but the code is for [%s]. %s",
+			strings.Join(id.Targets, ", "), strings.Join(r.Targets, ", "), rebuildHint())
 	}
 	if len(r.WaveSizes) > 0 && !slices.Equal(r.WaveSizes, []int{id.WaveSize}) {
-		r.problem("the identity names wave size %d, but the kernels have %s, so they would compute wrongly. %s", id.WaveSize, joinInts(r.WaveSizes), rebuildHint)
+		r.problem("the identity names wave size %d, but the kernels have %s, so they would compute wrongly. %s",
+			id.WaveSize, joinInts(r.WaveSizes), rebuildHint())
 	}
 	python := "cp" + strings.ReplaceAll(id.Python, ".", "") + "-"
 	for _, tag := range r.Tags {
 		if id.Python != "" && strings.HasPrefix(tag, "cp") && !strings.HasPrefix(tag, python) {
-			r.problem("the identity names Python %s, but the wheel's tag is %s. %s", id.Python, tag, rebuildHint)
+			r.problem("the identity names Python %s, but the wheel's tag is %s. %s", id.Python, tag, rebuildHint())
 		}
 	}
 }
@@ -160,15 +175,19 @@ func (r *Report) checkLibraries(buildDir string) {
 			r.finding(library, "%s is damaged: %v. %s", library.Path, library.damage, fetchAgainHint)
 		}
 		if hsaRuntime.MatchString(path.Base(library.Path)) || hsaRuntime.MatchString(library.Soname) {
-			r.problem("%s is a bundled HSA runtime. It must match the host's driver, and on WSL2 it hides the GPU. Build the wheel without it", library.Path)
+			r.problem("%s is a bundled HSA runtime. It must match the host's driver, and on WSL2 it hides the GPU. "+
+				"Build the wheel without it", library.Path)
 		}
 		if _, leaking := splitRPaths(library.RPaths, buildDir); len(leaking) > 0 {
-			r.finding(library, "%s has an RPATH that leaks the build: %q. `go tool mage build` removes such paths", library.Path, strings.Join(leaking, ":"))
+			r.finding(library, "%s has an RPATH that leaks the build: %q. %s removes such paths",
+				library.Path, strings.Join(leaking, ":"), self.Command("build"))
 		}
 		for _, target := range library.Targets {
 			native := gfx.WaveSize(target)
-			if waves := library.code.targets[target].waves; native != 0 && len(waves) > 0 && !slices.Equal(waves, []int{native}) {
-				r.finding(library, "%s has %s kernels of wave size %s, where HIP runs %d. Build it without -mwavefrontsize64", library.Path, target, joinInts(waves), native)
+			waves := library.code.targets[target].waves
+			if native != 0 && len(waves) > 0 && !slices.Equal(waves, []int{native}) {
+				r.finding(library, "%s has %s kernels of wave size %s, where HIP runs %d. "+
+					"Build it without -mwavefrontsize64", library.Path, target, joinInts(waves), native)
 			}
 		}
 	}
@@ -177,7 +196,7 @@ func (r *Report) checkLibraries(buildDir string) {
 func (r *Report) checkBuildPaths(files []scanned, buildDir string) {
 	var names []string
 	for _, file := range files {
-		if file.namesBuild {
+		if file.hasBuildPath {
 			names = append(names, file.name)
 		}
 	}
@@ -186,12 +205,7 @@ func (r *Report) checkBuildPaths(files []scanned, buildDir string) {
 	}
 }
 
-// sorted gives the distinct values in order, and never nil, which JSON would show as null.
-func sorted[T cmp.Ordered](values []T) []T {
-	values = append([]T{}, values...)
-	slices.Sort(values)
-	return slices.Compact(values)
-}
+func sorted[T cmp.Ordered](values []T) []T { return store.SortedSet(values) }
 
 func appendNew(list []string, text string) []string {
 	if slices.Contains(list, text) {

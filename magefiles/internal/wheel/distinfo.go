@@ -1,16 +1,18 @@
 package wheel
 
 import (
-	"bytes"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"net/textproto"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -19,23 +21,38 @@ var ErrNoIdentity = errors.New("holds no build identity")
 
 // ReadIdentity reads a wheel's identity and nothing else. The error wraps ErrNoIdentity when it has none.
 func ReadIdentity(path string) (Identity, error) {
-	a, err := openArchive(path)
+	a, info, err := openWheel(path)
 	if err != nil {
 		return Identity{}, err
 	}
 	defer a.Close()
-	info, err := findDistInfo(a.members)
-	if err != nil {
-		return Identity{}, refusal(path, err)
-	}
 	identity, err := info.identity()
 	if err != nil {
 		return Identity{}, fmt.Errorf("%s: %w", path, err)
 	}
 	if identity == nil {
-		return Identity{}, fmt.Errorf("%s %w, so model-paddle did not build it. Run `go tool mage build`", path, ErrNoIdentity)
+		return Identity{}, fmt.Errorf("%s %w, so model-paddle did not build it. Run %s",
+			path, ErrNoIdentity, self.Command("build"))
 	}
 	return *identity, nil
+}
+
+// Requirements are a wheel's Requires-Dist lines.
+func Requirements(path string) ([]string, error) {
+	a, info, err := openWheel(path)
+	if err != nil {
+		return nil, err
+	}
+	defer a.Close()
+	data, err := info.read("METADATA")
+	var metadata textproto.MIMEHeader
+	if err == nil {
+		metadata, err = parseHeaders(data)
+	}
+	if err != nil {
+		return nil, unusableWheel(path, fmt.Errorf("its METADATA cannot be read (%w)", err))
+	}
+	return metadata["Requires-Dist"], nil
 }
 
 // distInfo is a wheel's metadata folder.
@@ -47,8 +64,10 @@ type distInfo struct {
 func findDistInfo(members []member) (distInfo, error) {
 	var dirs []string
 	for _, m := range members {
-		if top, _, nested := strings.Cut(m.name, "/"); nested && strings.HasSuffix(top, ".dist-info") && !slices.Contains(dirs, top) {
-			if dirs = append(dirs, top); len(dirs) > 1 {
+		top, _, nested := strings.Cut(m.name, "/")
+		if nested && strings.HasSuffix(top, ".dist-info") && !slices.Contains(dirs, top) {
+			dirs = append(dirs, top)
+			if len(dirs) > 1 {
 				return distInfo{}, fmt.Errorf("it has both %s and %s", dirs[0], dirs[1])
 			}
 		}
@@ -95,25 +114,27 @@ func (d distInfo) identity() (*Identity, error) {
 
 // describe fills in the name, version, tags and identity.
 func (d distInfo) describe(r *Report) {
-	headers := func(name string) map[string][]string {
+	headers := func(name string) textproto.MIMEHeader {
 		data, err := d.read(name)
 		if err != nil {
 			r.problem("cannot read %s%s (%v), so pip will refuse the wheel. %s", d.dir, name, err, fetchAgainHint)
 			return nil
 		}
-		return parseHeaders(data)
+		parsed, _ := parseHeaders(data) // what a malformed line hides is reported as missing
+		return parsed
 	}
 	if metadata := headers("METADATA"); metadata != nil {
-		r.Name, r.Version = strings.Join(metadata["name"], " "), strings.Join(metadata["version"], " ")
+		r.Name, r.Version = strings.Join(metadata["Name"], " "), strings.Join(metadata["Version"], " ")
 		if r.Name == "" || r.Version == "" {
 			r.problem("METADATA lacks the name or the version. %s", fetchAgainHint)
 		}
 	}
 	if about := headers("WHEEL"); about != nil {
-		for _, tag := range about["tag"] {
+		for _, tag := range about["Tag"] {
 			r.Tags = append(r.Tags, expandTag(tag)...)
 		}
-		if r.Tags = sorted(r.Tags); len(r.Tags) == 0 {
+		r.Tags = sorted(r.Tags)
+		if len(r.Tags) == 0 {
 			r.problem("WHEEL names no tag, such as cp312-cp312-linux_x86_64. %s", fetchAgainHint)
 		}
 	}
@@ -123,18 +144,8 @@ func (d distInfo) describe(r *Report) {
 	}
 }
 
-// parseHeaders reads "Key: value" lines up to the first empty line. Keys are in lower case.
-func parseHeaders(data []byte) map[string][]string {
-	headers := map[string][]string{}
-	for line := range bytes.Lines(data) {
-		text := strings.TrimRight(string(line), "\r\n")
-		if text == "" {
-			break
-		}
-		if key, value, ok := strings.Cut(strings.ToValidUTF8(text, "?"), ":"); ok {
-			key = strings.ToLower(key) // a continuation line keeps its indent, and so matches no key
-			headers[key] = append(headers[key], strings.TrimSpace(value))
-		}
-	}
-	return headers
+// parseHeaders reads "Key: value" lines up to the first empty line. With an error, it returns those before the fault.
+func parseHeaders(data []byte) (textproto.MIMEHeader, error) {
+	text := strings.NewReader(strings.ToValidUTF8(string(data), "?") + "\n\n")
+	return textproto.NewReader(bufio.NewReader(text)).ReadMIMEHeader()
 }

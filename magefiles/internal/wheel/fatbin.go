@@ -53,8 +53,10 @@ func (b *bundles) read(ctx context.Context, section *io.SectionReader) (gpuCode,
 	defer b.mutex.Unlock()
 	code := gpuCode{targets: map[string]targetCode{}}
 	window := bufio.NewReader(nil)
-	for offset, sized := int64(0), true; ; {
-		window.Reset(interruptible{ctx, io.NewSectionReader(section, offset, section.Size()-offset)})
+	var offset int64
+	sized := true // the last bundle's size is known
+	for {
+		window.Reset(contextReader{ctx, io.NewSectionReader(section, offset, section.Size()-offset)})
 		skipped, err := skipToBundle(window, sized)
 		if errors.Is(err, io.EOF) {
 			return code, nil
@@ -65,7 +67,7 @@ func (b *bundles) read(ctx context.Context, section *io.SectionReader) (gpuCode,
 		if magic, _ := window.Peek(len(compressedMagic)); err == nil && string(magic) == compressedMagic {
 			size, sized, err = b.readCompressed(ctx, rest, &code)
 		} else if err == nil {
-			size, err = b.objects.readBundle(&forward{reader: rest, size: rest.Size()}, &code)
+			size, err = b.objects.readBundle(&forwardReader{reader: rest, size: rest.Size()}, &code)
 			sized = true
 		}
 		if err != nil {
@@ -87,7 +89,10 @@ func skipToBundle(window *bufio.Reader, zerosOnly bool) (int64, error) {
 			zeros := len(buffered) - len(bytes.TrimLeft(buffered, "\x00"))
 			_, _ = window.Discard(zeros - 1)
 			skipped += int64(zeros - 1)
-		case string(next) == plainMagic, bytes.HasPrefix(next, []byte(compressedMagic)) && (zerosOnly || len(next) > 5 && next[5] == 0):
+		case string(next) == plainMagic:
+			return skipped, nil
+		// Amid compressed data the short magic may occur by chance, so the version's high byte must be zero too.
+		case bytes.HasPrefix(next, []byte(compressedMagic)) && (zerosOnly || len(next) > 5 && next[5] == 0):
 			return skipped, nil
 		case zerosOnly:
 			return skipped, errors.New("it is not an offload bundle")
@@ -97,8 +102,10 @@ func skipToBundle(window *bufio.Reader, zerosOnly bool) (int64, error) {
 }
 
 // readCompressed returns the bundle's size. Version 1 does not record one, and gives its header's.
-func (b *bundles) readCompressed(ctx context.Context, rest *io.SectionReader, code *gpuCode) (size int64, sized bool, err error) {
-	var header [32]byte // the longest; any stream fills up a shorter one
+func (b *bundles) readCompressed(
+	ctx context.Context, rest *io.SectionReader, code *gpuCode,
+) (size int64, sized bool, err error) {
+	var header [32]byte // version 3's size; after a shorter header, the data fills the rest
 	if _, err := rest.ReadAt(header[:], 0); err != nil {
 		return 0, false, errCutOff
 	}
@@ -121,13 +128,14 @@ func (b *bundles) readCompressed(ctx context.Context, rest *io.SectionReader, co
 	if inflates(unpacked, packed) {
 		return 0, false, &inflateError{"a compressed GPU bundle", unpacked, packed}
 	}
-	if b.unpacked += unpacked; inflates(b.unpacked, b.packed) {
+	b.unpacked += unpacked
+	if inflates(b.unpacked, b.packed) {
 		return 0, false, &inflateError{"the compressed GPU code", b.unpacked, b.packed}
 	}
 	content, err := b.decompress(method, io.NewSectionReader(rest, int64(start), int64(packed-start)))
 	if err == nil {
 		// Nothing past the declared size is ever asked for, so a header that understates it gains nothing.
-		_, err = b.objects.readBundle(&forward{reader: interruptible{ctx, content}, size: int64(unpacked)}, code)
+		_, err = b.objects.readBundle(&forwardReader{reader: contextReader{ctx, content}, size: int64(unpacked)}, code)
 	}
 	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 		err = fmt.Errorf("it needs more than the limit of %s to unpack", humanize.IBytes(maxWindow))
@@ -158,7 +166,8 @@ func (b *bundles) decompress(method uint16, stream io.Reader) (io.Reader, error)
 // Pages cost nothing until they are written, whereas each outgrown window would stay until a collection.
 func (b *bundles) startZstd() (err error) {
 	const frame = "\x28\xb5\x2f\xfd\x00\x88\x09\x00\x00\x00"
-	b.zstd, err = zstd.NewReader(bufio.NewReader(bytes.NewBufferString(frame)), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxWindow))
+	b.zstd, err = zstd.NewReader(bufio.NewReader(bytes.NewBufferString(frame)), zstd.WithDecoderConcurrency(1),
+		zstd.WithDecoderMaxMemory(maxWindow))
 	if err == nil {
 		_, err = io.Copy(io.Discard, b.zstd)
 	}

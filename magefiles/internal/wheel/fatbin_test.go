@@ -1,8 +1,11 @@
 package wheel_test
 
 import (
+	stdzip "archive/zip"
 	"bytes"
+	"crypto/sha256"
 	"debug/elf"
+	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -112,24 +115,86 @@ func FuzzLibrary(f *testing.F) {
 		if isFatbin {
 			content = lib{Fatbin: data}.String()
 		}
-		r, err := wheel.Audit(t.Context(), wheeltest.Pack(t, wheeltest.Wheel{Stored: true, Files: files{phiGPU: content}}), wheel.Expect{Targets: []string{"gfx1151"}})
-		if err == nil && r.OK && !slices.ContainsFunc(r.Targets, func(target string) bool { return strings.Contains(strings.ToLower(target), "gfx1151") }) {
+		r, err := wheel.Audit(t.Context(), wheeltest.Pack(t,
+			wheeltest.Wheel{Stored: true, Files: files{phiGPU: content}}), wheel.Expect{Targets: []string{"gfx1151"}})
+		if err == nil && r.OK && !slices.ContainsFunc(r.Targets,
+			func(target string) bool { return strings.Contains(strings.ToLower(target), "gfx1151") }) {
 			t.Errorf("%+v", r)
 		}
 	})
+}
+
+// withChangedFile is a sound zip file, in which a.py is not what RECORD says.
+func withChangedFile(t testing.TB) []byte {
+	original := must(stdzip.OpenReader(wheeltest.Pack(t, wheeltest.Wheel{Files: files{"a.py": "old"}})))
+	defer original.Close()
+	var out bytes.Buffer
+	changed := stdzip.NewWriter(&out)
+	for _, file := range original.File {
+		content := must(io.ReadAll(must(file.Open())))
+		if file.Name == "a.py" {
+			content = []byte("new")
+		}
+		must(must(changed.Create(file.Name)).Write(content))
+	}
+	if err := changed.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
 }
 
 func FuzzArchive(f *testing.F) {
 	for _, library := range []lib{{GPU: halo}, {}} { // the second belies the identity
 		f.Add([]byte(testenv.Read(f, wheeltest.Pack(f, wheeltest.Wheel{Stored: true, Identity: &identity, Files: files{phiGPU: library.String()}}))))
 	}
+	f.Add(withChangedFile(f))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		path := filepath.Join(t.TempDir(), "a.whl")
 		equal(t, "write", os.WriteFile(path, data, 0o644), nil)
-		if r, err := wheel.Audit(t.Context(), path, wheel.Expect{}); err == nil && r.OK != (len(r.Problems) == 0) {
-			t.Errorf("%+v", r)
+		r, err := wheel.Audit(t.Context(), path, wheel.Expect{})
+		if err != nil || !r.OK {
+			return
+		}
+		// The standard library is the judge of a wheel that passes: every file reads, and is the one in RECORD.
+		archive := must(stdzip.NewReader(bytes.NewReader(data), int64(len(data))))
+		var record string
+		digests := map[string]string{}
+		for _, file := range archive.File {
+			if strings.HasSuffix(file.Name, "/") {
+				continue
+			}
+			content := must(io.ReadAll(must(file.Open())))
+			if strings.HasSuffix(file.Name, ".dist-info/RECORD") {
+				record += string(content)
+				continue
+			}
+			sum := sha256.Sum256(content)
+			digests[file.Name] = base64.RawURLEncoding.EncodeToString(sum[:])
+		}
+		for name, digest := range digests {
+			if !strings.Contains(record, digest) {
+				t.Errorf("the audit passed a wheel whose RECORD lacks the digest of %s", name)
+			}
+		}
+		if r.Identity != nil && len(r.Identity.Targets) > 0 && !bytes.Contains(data, []byte("OFFLOAD_BUNDLE")) {
+			t.Errorf("the audit passed a wheel for %s that has no GPU code", r.Identity.Targets)
 		}
 	})
+}
+
+func TestOversizedDynamicTablesAreDamage(t *testing.T) {
+	for name, library := range map[string]lib{
+		"needed libraries": {GPU: halo, Needed: slices.Repeat([]string{"a"}, 2000)},
+		"needed versions":  {GPU: halo, Versions: slices.Repeat([]string{"GLIBC_2.4"}, 2000)},
+		"one name":         {GPU: halo, Soname: strings.Repeat("a", 2<<20)},
+		"entries and name": {GPU: halo, Soname: strings.Repeat("a", 64<<10), Versions: slices.Repeat([]string{"GLIBC_2.4"}, 500)},
+	} {
+		path := wheeltest.Pack(t, wheeltest.Wheel{Files: files{phiGPU: library.String()}})
+		r := must(wheel.Audit(t.Context(), path, wheel.Expect{}))
+		if !strings.Contains(strings.Join(r.Problems, "\n"), "tables are too large") {
+			t.Errorf("%s: got %q", name, r.Problems)
+		}
+	}
 }
 
 func output(t *testing.T, dir, name string, args ...string) string {

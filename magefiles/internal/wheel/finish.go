@@ -31,18 +31,14 @@ type Finishing struct {
 // Finish copies src to dst without the RPATHs that leak the build, and with the identity and a new RECORD.
 // Equal input gives equal bytes, and dst appears whole or not at all.
 func Finish(ctx context.Context, src, dst string, finishing Finishing) error {
-	a, err := openArchive(src)
+	a, info, err := openWheel(src)
 	if err != nil {
 		return err
 	}
 	defer a.Close()
-	info, err := findDistInfo(a.members)
-	var files []scanned
-	if err == nil {
-		files, err = scanner{}.all(ctx, a.members)
-	}
+	files, err := scanner{}.all(ctx, a.members)
 	if err != nil {
-		return refusal(src, err)
+		return unusableWheel(src, err)
 	}
 
 	if err := os.MkdirAll(filepath.Dir(dst), 0o755); err != nil {
@@ -74,15 +70,16 @@ type finisher struct {
 	rows    [][]string // of the new RECORD
 }
 
-// write takes files in the order of entries, less the folders.
+// write copies the entries, then adds the identity and RECORD. files holds the scan of each entry but the folders.
 func (f *finisher) write(ctx context.Context, entries []*zip.File, files []scanned, info distInfo) error {
 	for _, entry := range entries {
 		var err error
 		if strings.HasSuffix(entry.Name, "/") {
 			_, err = f.out.CreateHeader(fixedHeader(entry.Name, entry.Mode()))
-		} else if file := files[0]; !info.isRecord(file.name) && file.name != info.dir+IdentityFile {
-			files, err = files[1:], f.copy(ctx, entry, file)
 		} else {
+			if !info.isRecord(entry.Name) && entry.Name != info.dir+IdentityFile {
+				err = f.copy(ctx, entry, files[0])
+			}
 			files = files[1:]
 		}
 		if err != nil {
@@ -112,14 +109,14 @@ func (f *finisher) copy(ctx context.Context, entry *zip.File, file scanned) erro
 	}
 	if library := file.library; library != nil && library.damage == nil {
 		if kept, leaking := splitRPaths(library.RPaths, f.BuildDir); len(leaking) > 0 {
-			return f.repath(ctx, entry, kept, library.runPath)
+			return f.rewriteRPath(ctx, entry, kept, library.runPath)
 		}
 	}
 	f.rows = append(f.rows, []string{file.name, file.digest, strconv.FormatInt(file.size, 10)})
 	return f.out.Copy(entry)
 }
 
-func (f *finisher) repath(ctx context.Context, entry *zip.File, kept []string, runPath bool) error {
+func (f *finisher) rewriteRPath(ctx context.Context, entry *zip.File, kept []string, runPath bool) error {
 	defer os.Remove(f.scratch)
 	if err := extract(ctx, entry, f.scratch); err != nil {
 		return err
@@ -132,7 +129,7 @@ func (f *finisher) repath(ctx context.Context, entry *zip.File, kept []string, r
 		return err
 	}
 	defer edited.Close()
-	return f.add(entry.Name, entry.Mode(), interruptible{ctx, edited})
+	return f.add(entry.Name, entry.Mode(), contextReader{ctx, edited})
 }
 
 func extract(ctx context.Context, entry *zip.File, path string) error {
@@ -145,7 +142,7 @@ func extract(ctx context.Context, entry *zip.File, path string) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, interruptible{ctx, content})
+	_, err = io.Copy(file, contextReader{ctx, content})
 	return errors.Join(err, file.Close())
 }
 

@@ -22,9 +22,11 @@ const buildDir = "/home/some one/work"
 func leakingWheel(t *testing.T) string {
 	t.Helper()
 	cc, dir := testenv.Tool(t, "cc"), t.TempDir()
-	testenv.Files(t, dir, files{"common.c": "int common(void) { return 41; }", "core.c": "int common(void); int answer(void) { return common() + 1; }"})
+	testenv.Files(t, dir, files{"common.c": "int common(void) { return 41; }",
+		"core.c": "int common(void); int answer(void) { return common() + 1; }"})
 	output(t, dir, cc, "-shared", "-fPIC", "common.c", "-o", "libcommon.so", "-Wl,--enable-new-dtags,-rpath,"+buildDir+"/build:::")
-	output(t, dir, cc, "-shared", "-fPIC", "core.c", "-o", "core.so", "-L.", "-lcommon", "-Wl,--disable-new-dtags,-rpath,"+buildDir+"/build:$ORIGIN:/opt/rocm/lib")
+	output(t, dir, cc, "-shared", "-fPIC", "core.c", "-o", "core.so", "-L.", "-lcommon",
+		"-Wl,--disable-new-dtags,-rpath,"+buildDir+"/build:$ORIGIN:/opt/rocm/lib")
 	return repack(t, wheeltest.Pack(t, wheeltest.Wheel{
 		Copies: files{phiCore: dir + "/core.so", "paddle/libs/libcommon.so": dir + "/libcommon.so"},
 		Files:  files{phiGPU: lib{GPU: halo}.String(), "paddle/__init__.py": strings.Repeat("# text\n", 999), "paddle/a,b.txt": ""},
@@ -39,7 +41,8 @@ func leakingWheel(t *testing.T) string {
 func finish(t *testing.T, src string) string {
 	t.Helper()
 	dst := filepath.Join(t.TempDir(), "new", filepath.Base(src))
-	equal(t, "finish", wheel.Finish(t.Context(), src, dst, wheel.Finishing{Identity: identity, BuildDir: buildDir, Patchelf: testenv.Tool(t, "patchelf")}), nil)
+	equal(t, "finish", wheel.Finish(t.Context(), src, dst,
+		wheel.Finishing{Identity: identity, BuildDir: buildDir, Patchelf: testenv.Tool(t, "patchelf")}), nil)
 	equal(t, "files left", len(must(os.ReadDir(filepath.Dir(dst)))), 1)
 	return dst
 }

@@ -16,9 +16,9 @@ func (l Library) hygonRuntime() string {
 	return ""
 }
 
-// setAsideFlashAttention tells a ROCm wheel that carries Hygon's flash attention from a wheel for Hygon's GPUs.
+// markHygonLibraries tells a ROCm wheel that carries Hygon's flash attention from a wheel for Hygon's GPUs.
 // Paddle opens that library only on first use, so the rest of the wheel loads without what it needs.
-func (r *Report) setAsideFlashAttention() {
+func (r *Report) markHygonLibraries() {
 	var flash []*Library
 	for i := range r.Libraries {
 		library := &r.Libraries[i]

@@ -1,6 +1,8 @@
 // Package wheel reads a wheel: what it was built for, what GPU code it holds and what it needs to load.
 package wheel
 
+import "slices"
+
 // IdentityFile is the name of the Identity inside a wheel's dist-info folder.
 const IdentityFile = "model-paddle.json"
 
@@ -37,4 +39,20 @@ type Group struct {
 	Status string `json:"status"` // applies, already_applied, not_needed, mismatch or skipped
 	// AtRisk names the operators whose results may be wrong because the group was left out.
 	AtRisk []string `json:"operators_at_risk,omitempty"`
+}
+
+// Feature is an optional part of a wheel, named after the edit group that adds it.
+type Feature string
+
+// BF16 is the opt-in set of bfloat16 kernels.
+const BF16 Feature = "bf16"
+
+// Setting is what switches the feature on in a build.
+func (f Feature) Setting() string { return "PATCHES_ENABLE=" + string(f) }
+
+// Has reports whether the wheel was built with a feature. A wheel with no identity claims none.
+func (id *Identity) Has(feature Feature) bool {
+	return id != nil && slices.ContainsFunc(id.Groups, func(g Group) bool {
+		return g.Name == string(feature) && (g.Status == "applies" || g.Status == "already_applied")
+	})
 }

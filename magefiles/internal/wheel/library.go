@@ -1,7 +1,8 @@
 package wheel
 
 import (
-	"bytes"
+	"bufio"
+	"cmp"
 	"context"
 	"debug/elf"
 	"encoding/binary"
@@ -26,22 +27,29 @@ type Library struct {
 	GLIBC     string   `json:"glibc"`
 	GLIBCXX   string   `json:"glibcxx"`
 
-	machine  elf.Machine // EM_NONE unless it is code for the host
-	runPath  bool        // the paths are in DT_RUNPATH, which the loader ranks differently
-	code     gpuCode
-	damage   error // why it could not be read to the end
-	decisive bool  // a fault in it is a problem, not a warning
-	unused   bool  // it cannot load on AMD's ROCm, and the wheel loads without it
+	machine   elf.Machine // EM_NONE unless it is code for the host
+	runPath   bool        // the paths are in DT_RUNPATH, which the loader ranks differently
+	code      gpuCode
+	damage    error // why it could not be read to the end
+	essential bool  // a fault in it is a problem, not a warning
+	unused    bool  // it cannot load on AMD's ROCm, and the wheel loads without it
 }
 
-// maxTables bounds what is read of a library outside its GPU code. Real ones need a few kilobytes.
-const maxTables = 4 << 20
+// Limits on what is read of a library outside its GPU code. Each is several times what Paddle's libraries need.
+const (
+	maxHeaders = 4 << 20
+	maxTable   = 16 << 10 // the dynamic section, and the list of needed versions
+	maxStrings = 128 << 20
+	maxName    = 1 << 20
+	maxCopied  = 256 << 20 // all the names that the two tables point to
+)
 
 // read fills the library in from its file. With nil bundles, it leaves the GPU code alone.
 func (l *Library) read(ctx context.Context, content *io.SectionReader, bundles *bundles) error {
 	l.Targets, l.WaveSizes, l.Needed, l.RPaths = []string{}, []int{}, []string{}, []string{}
-	tables := &rationed{ReaderAt: content, left: maxTables}
+	tables := &limitedReaderAt{ReaderAt: content, left: maxHeaders}
 	file, err := elf.NewFile(tables)
+	tables.unlimited = true
 	if err != nil {
 		return fmt.Errorf("its ELF tables cannot be read (%w)", err)
 	}
@@ -54,7 +62,7 @@ func (l *Library) read(ctx context.Context, content *io.SectionReader, bundles *
 	if len(file.Sections) == 0 {
 		return errors.New("it has no section table")
 	}
-	if err := errors.Join(l.readDynamic(file, tables), l.readFloors(file, tables)); err != nil {
+	if err := l.readDynamic(file); err != nil {
 		return fmt.Errorf("its dynamic section cannot be read (%w)", err)
 	}
 	section := file.Section(".hip_fatbin")
@@ -75,95 +83,94 @@ func (l *Library) read(ctx context.Context, content *io.SectionReader, bundles *
 	return nil
 }
 
-// table reads a section whose entries point into a string table. debug/elf would load all of that
-// table for each question, and libpaddle.so's is 25 MB.
-type table struct {
-	entries, names *io.SectionReader
-	err            error // the first
-}
-
-func openTable(file *elf.File, content io.ReaderAt, kind elf.SectionType) *table {
-	section := file.SectionByType(kind)
-	if section == nil || section.FileSize == 0 {
+// readDynamic takes the library's name, what it needs, where it looks, and the newest symbol versions that it asks for.
+func (l *Library) readDynamic(file *elf.File) error {
+	if dynamic := file.SectionByType(elf.SHT_DYNAMIC); dynamic == nil || dynamic.FileSize == 0 {
 		return nil
 	}
-	if int(section.Link) >= len(file.Sections) {
-		return &table{err: errors.New("no string table")}
+	if err := checkTableSizes(file); err != nil {
+		return err
 	}
-	open := func(s *elf.Section) *io.SectionReader {
-		return io.NewSectionReader(content, int64(s.Offset), int64(s.FileSize))
-	}
-	return &table{entries: open(section), names: open(file.Sections[section.Link])}
-}
-
-func (t *table) entry(offset int64, into any) bool {
-	if t.err == nil {
-		t.err = binary.Read(io.NewSectionReader(t.entries, offset, t.entries.Size()), binary.LittleEndian, into)
-	}
-	return t.err == nil
-}
-
-func (t *table) name(offset uint64) string {
-	var name []byte
-	for chunk := make([]byte, 256); t.err == nil; offset += uint64(len(chunk)) {
-		n, err := t.names.ReadAt(chunk, int64(offset))
-		part, _, ended := bytes.Cut(chunk[:n], []byte{0})
-		if name = append(name, part...); ended {
-			break
+	values := map[elf.DynTag][]string{}
+	for _, tag := range []elf.DynTag{elf.DT_NEEDED, elf.DT_SONAME, elf.DT_RPATH, elf.DT_RUNPATH} {
+		var err error
+		if values[tag], err = file.DynString(tag); err != nil {
+			return err
 		}
-		t.err = err
 	}
-	return string(name)
-}
+	l.Needed = append(l.Needed, values[elf.DT_NEEDED]...)
+	l.Soname = cmp.Or(values[elf.DT_SONAME]...)
+	l.runPath = len(values[elf.DT_RUNPATH]) > 0
+	for _, list := range slices.Concat(values[elf.DT_RPATH], values[elf.DT_RUNPATH]) {
+		if list != "" {
+			l.RPaths = append(l.RPaths, strings.Split(list, ":")...)
+		}
+	}
 
-func (l *Library) readDynamic(file *elf.File, content io.ReaderAt) error {
-	t := openTable(file, content, elf.SHT_DYNAMIC)
-	if t == nil {
+	if needs := file.SectionByType(elf.SHT_GNU_VERNEED); needs == nil || needs.FileSize == 0 {
 		return nil
 	}
-	var entry elf.Dyn64
-	for offset := int64(0); t.entry(offset, &entry) && elf.DynTag(entry.Tag) != elf.DT_NULL; offset += int64(binary.Size(entry)) {
-		switch tag := elf.DynTag(entry.Tag); tag {
-		case elf.DT_NEEDED:
-			l.Needed = append(l.Needed, t.name(entry.Val))
-		case elf.DT_SONAME:
-			l.Soname = t.name(entry.Val)
-		case elf.DT_RPATH, elf.DT_RUNPATH:
-			l.runPath = l.runPath || tag == elf.DT_RUNPATH
-			if list := t.name(entry.Val); list != "" {
-				l.RPaths = append(l.RPaths, strings.Split(list, ":")...)
-			}
+	// DynamicVersionNeeds would first copy the name of every symbol and of every defined version. Hide those.
+	for _, section := range file.Sections {
+		switch section.Type {
+		case elf.SHT_DYNSYM:
+			section.Size = elf.Sym64Size
+		case elf.SHT_GNU_VERDEF, elf.SHT_GNU_VERSYM:
+			section.Size = 0
 		}
 	}
-	return t.err
+	needs, err := file.DynamicVersionNeeds()
+	for _, library := range needs {
+		for _, need := range library.Needs {
+			l.needVersion(need.Dep)
+		}
+	}
+	return err
 }
 
-// readFloors takes the newest symbol versions that the library asks for.
-func (l *Library) readFloors(file *elf.File, content io.ReaderAt) error {
-	t := openTable(file, content, elf.SHT_GNU_VERNEED)
-	if t == nil {
-		return nil
+var dynamicTables = []elf.SectionType{
+	elf.SHT_DYNAMIC, elf.SHT_DYNSYM, elf.SHT_GNU_VERNEED, elf.SHT_GNU_VERDEF, elf.SHT_GNU_VERSYM,
+}
+
+// checkTableSizes bounds the memory that debug/elf takes: it loads tables whole, and copies a name for each entry.
+func checkTableSizes(file *elf.File) error {
+	dynamic := file.SectionByType(elf.SHT_DYNAMIC)
+	if int(dynamic.Link) >= len(file.Sections) {
+		return errors.New("no string table")
 	}
-	var need struct {
-		Version, Count  uint16
-		File, Aux, Next uint32
-	}
-	var aux struct {
-		Hash         uint32
-		Flags, Other uint16
-		Name, Next   uint32
-	}
-	for offset := int64(0); t.entry(offset, &need); offset += int64(need.Next) {
-		at := offset + int64(need.Aux)
-		for i := uint16(0); i < need.Count && t.entry(at, &aux); i++ {
-			l.needVersion(t.name(uint64(aux.Name)))
-			at += int64(aux.Next)
+	names := file.Sections[dynamic.Link]
+	var copies uint64
+	for _, section := range file.Sections {
+		if section != names && !slices.Contains(dynamicTables, section.Type) {
+			continue
 		}
-		if need.Next == 0 {
-			break
+		const entrySize = 16
+		entries := section.Size / entrySize
+		switch {
+		case section.Flags&elf.SHF_COMPRESSED != 0 || strings.HasPrefix(section.Name, ".zdebug"),
+			section.Type == elf.SHT_DYNSYM && section.Link != dynamic.Link:
+			return errors.New("its tables are not as a linker writes them")
+		case section == names && section.Size > maxStrings,
+			(section.Type == elf.SHT_DYNAMIC || section.Type == elf.SHT_GNU_VERNEED) && section.Size > maxTable:
+			return errReadLimit
+		case section.Type == elf.SHT_DYNAMIC:
+			copies += entries
+		case section.Type == elf.SHT_GNU_VERNEED:
+			copies += entries * entries / 4 // half may be libraries that each list all the other half
 		}
 	}
-	return t.err
+	longest := min(maxName, maxCopied/max(copies, 1))
+	reader := bufio.NewReaderSize(io.LimitReader(names.Open(), int64(names.Size)), int(longest))
+	for {
+		switch _, err := reader.ReadSlice(0); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, bufio.ErrBufferFull):
+			return errReadLimit
+		case err != nil:
+			return err
+		}
+	}
 }
 
 func (l *Library) needVersion(name string) {

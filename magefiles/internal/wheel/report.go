@@ -62,7 +62,8 @@ func (r Report) Print(out *ui.Printer) {
 	row("GPU targets", strings.Join(r.Targets, ", "))
 	row("Wave size", joinInts(r.WaveSizes))
 	if id := r.Identity; id != nil {
-		row("Built from", fmt.Sprintf("Paddle %s (%.12s), ROCm %s, recipe %.12s", id.PaddleTag, id.PaddleCommit, id.ROCm, id.RecipeHash))
+		row("Built from", fmt.Sprintf("Paddle %s (%.12s), ROCm %s, recipe %.12s",
+			id.PaddleTag, id.PaddleCommit, id.ROCm, id.RecipeHash))
 		if len(id.Fallbacks) > 0 {
 			row("Fallbacks", strings.Join(id.Fallbacks, ", ")+" (switched on after a third party failed to build)")
 		}
@@ -73,7 +74,8 @@ func (r Report) Print(out *ui.Printer) {
 	row("Libraries", strconv.Itoa(len(r.Libraries)))
 	for _, library := range r.Libraries {
 		if len(library.Targets) > 0 {
-			row("", fmt.Sprintf("%s: %s (wave %s)", library.Path, strings.Join(library.Targets, ", "), cmp.Or(joinInts(library.WaveSizes), "unknown")))
+			row("", fmt.Sprintf("%s: %s (wave %s)",
+				library.Path, strings.Join(library.Targets, ", "), cmp.Or(joinInts(library.WaveSizes), "unknown")))
 		}
 	}
 	for _, note := range r.Notes {

@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 )
 
-// portableRPath matches entries that mean the same on the user's machine: the library's own folder, the system's and ROCm's.
-var portableRPath = regexp.MustCompile(`^(\$ORIGIN|\$\{ORIGIN\}|(/usr(/local)?)?/lib(32|64)?|/usr/local/(cuda|rocm)[^/]*|/opt/(rocm|amdgpu|dtk)[^/]*)(/|$)`)
+// portableRPath matches entries that are the same on any machine: the library's folder, the system's and ROCm's.
+var portableRPath = regexp.MustCompile(`^(\$ORIGIN|\$\{ORIGIN\}|(/usr(/local)?)?/lib(32|64)?|` +
+	`/usr/local/(cuda|rocm)[^/]*|/opt/(rocm|amdgpu|dtk)[^/]*)(/|$)`)
 
-// splitRPaths sorts a library's search path. Any other folder is the builder's, and a relative or empty
-// entry would load libraries from wherever the user happens to stand.
+// splitRPaths separates a library's portable search paths from the rest. An absolute one of those is the builder's,
+// and a relative or empty one would load libraries from the user's current folder.
 func splitRPaths(entries []string, buildDir string) (kept, leaking []string) {
 	for _, entry := range entries {
 		clean := entry
@@ -31,9 +33,9 @@ func splitRPaths(entries []string, buildDir string) (kept, leaking []string) {
 	return kept, leaking
 }
 
-// setRPath leaves the file with these entries alone, under the tag that it used.
+// setRPath replaces the file's search path, and keeps it in DT_RUNPATH or DT_RPATH as before.
 func setRPath(ctx context.Context, patchelf, file string, entries []string, runPath bool) error {
-	// Setting a path blots out the old one's text, which removing it does not.
+	// Setting a path overwrites the old one's text, which removing it does not.
 	steps := [][]string{{"--set-rpath", strings.Join(entries, ":"), file}}
 	if !runPath {
 		steps[0] = append([]string{"--force-rpath"}, steps[0]...)
@@ -43,7 +45,8 @@ func setRPath(ctx context.Context, patchelf, file string, entries []string, runP
 	}
 	for _, args := range steps {
 		if err := run.Command(patchelf, args...).Run(ctx); err != nil {
-			return fmt.Errorf("cannot change the RPATH: %w. Run `go tool mage prepare`, which installs patchelf", err)
+			return fmt.Errorf("cannot change the RPATH: %w. Run %s, which installs patchelf",
+				err, self.Command("prepare"))
 		}
 	}
 	return nil

@@ -20,8 +20,8 @@ type scanned struct {
 	member
 	digest  string
 	library *Library // nil unless it is an ELF file
-	// namesBuild says that the build folder's path occurs somewhere in the content.
-	namesBuild bool
+	// hasBuildPath says that the build folder's path occurs somewhere in the content.
+	hasBuildPath bool
 }
 
 // scanner reads each member once.
@@ -66,7 +66,7 @@ func (s scanner) one(ctx context.Context, file *scanned, buffer []byte) error {
 		return err
 	}
 	defer source.Close()
-	content := interruptible{ctx, source}
+	content := contextReader{ctx, source}
 	magic, err := io.ReadAll(io.LimitReader(content, int64(len(elf.ELFMAG))))
 	if err != nil {
 		return err
@@ -86,17 +86,18 @@ func (s scanner) one(ctx context.Context, file *scanned, buffer []byte) error {
 		defer spool.discard()
 		whole, sinks = spool, append(sinks, spool)
 	}
-	if _, err := io.CopyBuffer(io.MultiWriter(sinks...), interruptible{ctx, io.MultiReader(bytes.NewReader(magic), source)}, buffer); err != nil {
+	fromStart := io.MultiReader(bytes.NewReader(magic), content)
+	if _, err := io.CopyBuffer(io.MultiWriter(sinks...), contextReader{ctx, fromStart}, buffer); err != nil {
 		return err
 	}
-	file.digest, file.namesBuild = encodeDigest(algorithm, sum), path.found
+	file.digest, file.hasBuildPath = encodeDigest(algorithm, sum), path.found
 	if !isELF {
 		return nil
 	}
 
 	file.library = &Library{Path: file.name}
 	err = file.library.read(ctx, io.NewSectionReader(whole, 0, file.size), s.bundles)
-	if inflating := (*inflateError)(nil); errors.As(err, &inflating) {
+	if _, tooLarge := errors.AsType[*inflateError](err); tooLarge {
 		return err
 	}
 	file.library.damage = err
@@ -130,23 +131,4 @@ func (s spool) discard() {
 
 func spoolError(err error) error {
 	return fmt.Errorf("%w. Set TMPDIR to a folder with room for the wheel's largest libraries", err)
-}
-
-// finder notes whether text occurs in what is written to it. Empty text never does.
-type finder struct {
-	text  []byte
-	tail  []byte // the last bytes seen, for a match across two writes
-	found bool
-}
-
-func (f *finder) Write(p []byte) (int, error) {
-	if keep := len(f.text); keep > 0 && !f.found {
-		f.tail = append(f.tail, p[:min(len(p), keep)]...)
-		f.found = bytes.Contains(f.tail, f.text) || bytes.Contains(p, f.text)
-		if len(p) > keep {
-			f.tail = append(f.tail[:0], p[len(p)-keep:]...)
-		}
-		f.tail = slices.Delete(f.tail, 0, max(0, len(f.tail)-keep))
-	}
-	return len(p), nil
 }

@@ -1,6 +1,7 @@
 package wheel
 
 import (
+	"cmp"
 	"debug/elf"
 	"regexp"
 	"slices"
@@ -69,7 +70,8 @@ func (r *Report) checkPlatform(tag string) {
 	for suffix, machine := range machines {
 		for _, library := range r.Libraries {
 			if strings.HasSuffix(tag, suffix) && library.machine != machine && library.machine != elf.EM_NONE {
-				r.finding(library, "%s is for %s, but the wheel's tag is %s. %s", library.Path, library.machine, tag, fetchAgainHint)
+				r.finding(library, "%s is for %s, but the wheel's tag is %s. %s",
+					library.Path, library.machine, tag, fetchAgainHint)
 			}
 		}
 	}
@@ -77,12 +79,11 @@ func (r *Report) checkPlatform(tag string) {
 		r.warn("the tag %s promises any platform, but the wheel holds Linux libraries", tag)
 	}
 	if match := manylinux.FindStringSubmatch(tag); match != nil {
-		promised, old := map[string]string{"-manylinux1_": "2.5", "-manylinux2010_": "2.12", "-manylinux2014_": "2.17"}[match[0]]
-		if !old {
-			promised = match[1] + "." + match[2]
-		}
+		legacy := map[string]string{"-manylinux1_": "2.5", "-manylinux2010_": "2.12", "-manylinux2014_": "2.17"}
+		promised := cmp.Or(legacy[match[0]], match[1]+"."+match[2])
 		if version.Compare(r.GLIBC, promised) > 0 {
-			r.warn("the tag %s promises glibc %s, but the libraries need %s: pip will install the wheel where it cannot load", tag, promised, r.GLIBC)
+			r.warn("the tag %s promises glibc %s, but the libraries need %s: "+
+				"pip will install the wheel where it cannot load", tag, promised, r.GLIBC)
 		}
 	}
 }

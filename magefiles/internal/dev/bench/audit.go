@@ -12,8 +12,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
+	"model-paddle/magefiles/internal/dev/wheelwriter"
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/wheel"
 )
 
@@ -27,7 +28,7 @@ func (b *bench) audit(ctx context.Context) ([]Row, error) {
 	if err := errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
 		return nil, err
 	}
-	path, err := wheeltest.Wheel{Name: "rocm_libraries", Copies: libraries}.Write(dir)
+	path, err := wheelwriter.Wheel{Name: "rocm_libraries", Copies: libraries}.Write(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +59,8 @@ func (b *bench) largeLibraries() (map[string]string, error) {
 			}
 		}
 		if total == before {
-			return nil, errors.New("this ROCm has none of librccl, librocsparse and librocrand. Run `go tool mage detect`")
+			return nil, fmt.Errorf("this ROCm has none of librccl, librocsparse and librocrand. Run %s",
+				self.Command("detect"))
 		}
 	}
 	return copies, nil
@@ -84,15 +86,17 @@ func (b *bench) throughput(ctx context.Context, job throughputJob) ([]Row, error
 	}
 	var out bytes.Buffer
 	started, cpu := time.Now(), cpuSeconds()
-	peak, err := peakMemory(ctx, run.Cmd{Name: b.self, Args: []string{job.target, job.input, "-json"}, Dir: b.Settings.Root, Stdout: &out})
+	args := []string{job.target, job.input, "-json"}
+	peak, err := peakMemory(ctx, run.Cmd{Name: b.self, Args: args, Dir: b.Settings.Root, Stdout: &out})
 	took, cpu := time.Since(started).Seconds(), cpuSeconds()-cpu
 	const withWarnings = 2
 	if failure, ok := errors.AsType[*run.Error](err); err != nil && (!ok || failure.ExitCode != withWarnings) {
 		return nil, err
 	}
-	detail := fmt.Sprintf("%s; %.1f CPU seconds; %.2fx the time of %s", humanize.Bytes(uint64(info.Size())), cpu, took/peer[0], job.peerName)
+	detail := fmt.Sprintf("%s; %.1f CPU seconds; %.2fx the time of %s",
+		humanize.Bytes(uint64(info.Size())), cpu, took/peer[0], job.peerName)
 	return []Row{
 		{Name: job.name, Value: took, Unit: " s", AtMost: true, Limit: job.seconds, Detail: detail},
-		{Name: job.name + ", memory", Value: float64(peak) / 1e6, Unit: " MB", AtMost: true, Limit: job.megabytes},
+		MemoryRow(job.name+", memory", peak, job.megabytes),
 	}, json.Unmarshal(out.Bytes(), job.document)
 }

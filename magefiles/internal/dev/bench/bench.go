@@ -18,6 +18,7 @@ import (
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
 )
@@ -62,7 +63,7 @@ type bench struct {
 	repo   standin.Repo
 	trees  map[string]tree
 	result Result
-	// precompiledErr waits for its own measure, since the others that share the rounds can do without that build.
+	// precompiledErr is why the build with precompiled headers failed. Only its own measure reports that.
 	precompiledErr error
 }
 
@@ -85,7 +86,8 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		return b.result, err
 	}
 	defer unlock()
-	err = errors.Join(os.RemoveAll(b.scratch("")), os.MkdirAll(b.scratch(""), 0o755), os.RemoveAll(filepath.Join(b.dir, "logs")))
+	err = errors.Join(os.RemoveAll(b.scratch("")), os.MkdirAll(b.scratch(""), 0o755),
+		os.RemoveAll(filepath.Join(b.dir, "logs")))
 	if err != nil {
 		return b.result, err
 	}
@@ -131,7 +133,8 @@ func (b *bench) open(ctx context.Context) (err error) {
 		return err
 	}
 	if b.Rounds < 1 || b.Rounds > maxRounds {
-		return fmt.Errorf("-rounds is %d, and must be from 1 to %d. Run `go tool mage bench -rounds=3`", b.Rounds, maxRounds)
+		return fmt.Errorf("-rounds is %d, and must be from 1 to %d. Run %s",
+			b.Rounds, maxRounds, self.Command("bench -rounds=3"))
 	}
 	s := b.Settings
 	if b.rocm, err = host.FindROCm(ctx, s); err != nil {
@@ -145,7 +148,8 @@ func (b *bench) open(ctx context.Context) (err error) {
 	}
 	machine := host.Read(ctx, s.SysRoot, b.rocm)
 	b.result = Result{SchemaVersion: store.SchemaVersion, Rows: []Row{}, Builds: []Build{}, Errors: []string{}}
-	b.result.Host = Host{CPUs: machine.CPUs, Jobs: cmp.Or(s.Jobs, machine.Jobs()), ROCm: b.rocm.Version, Targets: s.Targets}
+	b.result.Host = Host{CPUs: machine.CPUs, Jobs: cmp.Or(s.Jobs, machine.Jobs()), ROCm: b.rocm.Version,
+		Targets: s.Targets}
 	if b.result.Host.Compiler, err = b.rocm.CompilerVersion(ctx); err != nil {
 		return err
 	}

@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	"model-paddle/magefiles/internal/build/launcher"
+	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/ui"
 )
 
 func TestMain(m *testing.M) {
@@ -94,5 +96,13 @@ func TestPeakMemoryLeavesOutTheCommandsChildren(t *testing.T) {
 	parent, err := peakMemory(t.Context(), run.Command("sh", "-c", `"$0" -c "$1"; true`, python, hold))
 	if err != nil || parent > 50e6 {
 		t.Errorf("%d bytes, %v", parent, err)
+	}
+}
+
+func TestTheTarballSkipsTheReleaseMeasure(t *testing.T) {
+	var out strings.Builder
+	b := &bench{Options: Options{Settings: config.Settings{Root: t.TempDir()}, UI: &ui.Printer{W: &out}}}
+	if rows, err := b.release(t.Context()); len(rows) > 0 || err != nil || !strings.Contains(out.String(), "skipped") {
+		t.Errorf("got %v, %v, and the output %q", rows, err, out.String())
 	}
 }

@@ -55,7 +55,8 @@ func (b *bench) assemble(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if b.repo, err = standin.Assemble(ctx, b.Settings.Root, cache.Standin(b.dir), b.python.Executable, b.UI, extra); err != nil {
+	b.repo, err = standin.Assemble(ctx, b.Settings.Root, cache.Standin(b.dir), b.python.Executable, b.UI, extra)
+	if err != nil {
 		return err
 	}
 	for key, value := range b.repo.Env {
@@ -70,7 +71,8 @@ func (b *bench) assemble(ctx context.Context) error {
 func (b *bench) variables(folder, python string) []string {
 	return []string{
 		"PADDLE_REPO", b.repo.URL, "PADDLE_TAG", b.repo.Tag, "PADDLE_COMMIT", b.repo.Commit, "PYTHON_BIN", python,
-		"MODEL_PADDLE_CACHE", b.scratch(folder), "PRECOMPILED_HEADERS", "off", "AMDGPU_TARGETS", b.Settings.Values["AMDGPU_TARGETS"],
+		"MODEL_PADDLE_CACHE", b.scratch(folder), "PRECOMPILED_HEADERS", "off",
+		"AMDGPU_TARGETS", b.Settings.Values["AMDGPU_TARGETS"],
 	}
 }
 
@@ -105,7 +107,7 @@ func (b *bench) tree(ctx context.Context, folder, python string) (t tree, err er
 // slowAfter keeps a timed build from naming its slow steps, which the logs do better.
 const slowAfter = time.Hour
 
-// method equips a build: it gives the arguments to add, the environment and the job count.
+// method sets a build up: it gives the arguments to add, the environment and the job count.
 type method func(ctx context.Context, t tree) (launcher.Setup, error)
 
 // plain is peer (a): CMake and Ninja, as the reference build runs them.
@@ -115,7 +117,8 @@ func (b *bench) plain(_ context.Context, t tree) (launcher.Setup, error) {
 
 // byHand is peer (b): Paddle finds ccache by itself, and ccache is set up to hit across folders.
 func (b *bench) byHand(_ context.Context, t tree) (launcher.Setup, error) {
-	env := t.env.With("CCACHE_DIR", b.scratch("ccache-by-hand"), "CCACHE_BASEDIR", string(t.Tree), "CCACHE_NOHASHDIR", "1")
+	env := t.env.With("CCACHE_DIR", b.scratch("ccache-by-hand"),
+		"CCACHE_BASEDIR", string(t.Tree), "CCACHE_NOHASHDIR", "1")
 	if _, err := env.LookPath("ccache"); err != nil {
 		return launcher.Setup{}, fmt.Errorf("%w. Install the ccache package and run this again", err)
 	}
@@ -136,7 +139,7 @@ func (b *bench) ours(ccache string, change ...func(*config.Settings)) method {
 }
 
 // timed builds the list in an empty build folder, unless the build of that name has been done.
-func (b *bench) timed(ctx context.Context, name, folder, python string, equip method) (Build, error) {
+func (b *bench) timed(ctx context.Context, name, folder, python string, setUp method) (Build, error) {
 	if i := slices.IndexFunc(b.result.Builds, func(done Build) bool { return done.Name == name }); i >= 0 {
 		return b.result.Builds[i], nil
 	}
@@ -151,7 +154,7 @@ func (b *bench) timed(ctx context.Context, name, folder, python string, equip me
 	defer b.keepLogs(name, t.Tree)
 
 	result, started, before := Build{Name: name}, time.Now(), cpuSeconds()
-	if result.setup, err = equip(ctx, t); err != nil {
+	if result.setup, err = setUp(ctx, t); err != nil {
 		return result, err
 	}
 	project := cmake.Project{Tree: t.Tree, Env: result.setup.Env, Jobs: result.setup.Jobs, UI: b.UI, SlowAfter: slowAfter}
@@ -166,7 +169,8 @@ func (b *bench) timed(ctx context.Context, name, folder, python string, equip me
 	result.Seconds, result.CPUSeconds = time.Since(started).Seconds(), cpuSeconds()-before
 
 	stats := result.setup.Stats()
-	result.Hits, result.Compiles, result.Precompiled, result.Remote = stats.Hits, stats.Misses, stats.Precompiled, stats.Remote
+	result.Hits, result.Compiles = stats.Hits, stats.Misses
+	result.Precompiled, result.Remote = stats.Precompiled, stats.Remote
 	if result.deviceCode, err = deviceCode(filepath.Join(t.Build(), benchTarget)); err != nil {
 		return result, err
 	}

@@ -24,8 +24,8 @@ func inRound(name string, i int) string {
 	return fmt.Sprintf("%s-%d", name, i+1)
 }
 
-func (b *bench) timedCold(ctx context.Context, name string, i int, equip method) (Build, error) {
-	return b.timed(ctx, inRound(name, i), inRound(firstFolder, i), b.python.Executable, equip)
+func (b *bench) timedCold(ctx context.Context, name string, i int, setUp method) (Build, error) {
+	return b.timed(ctx, inRound(name, i), inRound(firstFolder, i), b.python.Executable, setUp)
 }
 
 // coldOurs, in the first round, also fills the ccache that the warm builds use.
@@ -48,7 +48,8 @@ func (b *bench) rounds(ctx context.Context) (all []round, err error) {
 		}
 		if b.takes("precompiled") && b.precompiledErr == nil {
 			on := func(s *config.Settings) { s.PrecompiledHeaders = true }
-			r.precompiled, b.precompiledErr = b.timedCold(ctx, "precompiled", i, b.ours(inRound("ccache-precompiled", i), on))
+			r.precompiled, b.precompiledErr = b.timedCold(ctx, "precompiled", i,
+				b.ours(inRound("ccache-precompiled", i), on))
 		}
 	}
 	return all, nil
@@ -99,7 +100,8 @@ func (b *bench) precompiled(ctx context.Context) ([]Row, error) {
 	if err = cmp.Or(err, b.precompiledErr); err != nil {
 		return nil, err
 	}
-	row := medianSpeedup("cold with precompiled headers, against plain", all, func(r round) Build { return r.precompiled }, 1.4, 2.2)
+	row := medianSpeedup("cold with precompiled headers, against plain", all,
+		func(r round) Build { return r.precompiled }, 1.4, 2.2)
 	first := all[0]
 	row.Detail += fmt.Sprintf(", used by %d of %d compiles", first.precompiled.Precompiled, first.precompiled.Compiles)
 	b.result.Speedup.ColdPrecompiled = &row.Value

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"model-paddle/magefiles/internal/sys/self"
 )
 
 // deviceCode maps each HIP object below dir to a hash of all its GPU code and metadata, or to "" if it has none.
@@ -52,8 +54,8 @@ func sameDeviceCode(feature string, without, with Build) (Row, error) {
 		Detail: fmt.Sprintf("of %d HIP objects, %d of them with GPU code", len(without.deviceCode), holding),
 	}
 	if len(differing) > 0 {
-		return row, fmt.Errorf("%s changed the GPU code of %s. Do not use that feature with this ROCm, and run `go tool mage report`",
-			feature, strings.Join(differing, ", "))
+		return row, fmt.Errorf("%s changed the GPU code of %s. Do not use that feature with this ROCm, and run %s",
+			feature, strings.Join(differing, ", "), self.Command("report"))
 	}
 	return row, nil
 }

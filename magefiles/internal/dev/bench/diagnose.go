@@ -18,9 +18,12 @@ import (
 const (
 	stepLine = "[#/99999999] Building CXX object paddle/phi/CMakeFiles/phi_core.dir/kernels/cpu/op#_kernel.cc.o\n"
 
+	copyLine = "copying paddle/include/paddle/phi/kernels/op#_kernel.h -> build/bdist.linux-x86_64/wheel/paddle/include\n"
+
 	stepWithWarnings = stepLine +
 		"In file included from ../Paddle/paddle/phi/kernels/cpu/op#_kernel.cc:15:\n" +
-		"\x1b[1m../Paddle/paddle/common/errors.h:#:9: \x1b[0;1;35mwarning: \x1b[0m\x1b[1mignoring return value of type 'hipError_t' [-Wunused-result]\x1b[0m\n" +
+		"\x1b[1m../Paddle/paddle/common/errors.h:#:9: \x1b[0;1;35mwarning: " +
+		"\x1b[0m\x1b[1mignoring return value of type 'hipError_t' [-Wunused-result]\x1b[0m\n" +
 		"  # |         hipGetLastError();  // error: out of memory\n" +
 		"      |         ^~~~~~~~~~~~~~~~~\n" +
 		"../Paddle/paddle/phi/core/enforce.h:#:3: note: expanded from macro 'PADDLE_ENFORCE_GPU_SUCCESS'\n" +
@@ -43,20 +46,26 @@ func (b *bench) diagnose(ctx context.Context) (rows []Row, err error) {
 	b.UI.Step("Writing and diagnosing 1 GB logs")
 	path := b.scratch("diagnose.log")
 	defer os.Remove(path)
-	for _, log := range []struct{ name, step string }{
-		{"other output", "copying paddle/include/paddle/phi/kernels/op#_kernel.h -> build/bdist.linux-x86_64/wheel/paddle/include\n"},
-		{"warnings", stepWithWarnings},
-		{"errors", stepWithErrors},
+	for _, log := range []struct {
+		name, step string
+		seconds    float64
+	}{
+		{"other output", copyLine, 10},
+		{"warnings", stepWithWarnings, 10},
+		{"errors", stepWithErrors, 60},
 	} {
 		if err := writeLog(path, log.step); err != nil {
 			return rows, err
 		}
 		var report diagnose.Report
 		measured, err := b.throughput(ctx, throughputJob{
-			name: "diagnosis of 1 GB of " + log.name, target: "diagnose", input: path, document: &report, seconds: 10, megabytes: 100,
-			peerName: "grep -ciE 'error|failed'", peer: run.Command("sh", "-c", `LC_ALL=C grep -ciE 'error|failed' "$1" | cat`, "sh", path),
+			name: "diagnosis of 1 GB of " + log.name, target: "diagnose", input: path, document: &report,
+			seconds: log.seconds, megabytes: 100,
+			peerName: "grep -ciE 'error|failed'",
+			peer:     run.Command("sh", "-c", `LC_ALL=C grep -ciE 'error|failed' "$1" | cat`, "sh", path),
 		})
-		if rows = append(rows, measured...); err != nil {
+		rows = append(rows, measured...)
+		if err != nil {
 			return rows, err
 		}
 		if !slices.ContainsFunc(report.Findings, func(f diagnose.Finding) bool { return f.Kind == "disk-full" }) {

@@ -52,10 +52,12 @@ func checkNames(flag string, names, known []string) error {
 // source is the kernel's file for a backend, "CPU" or "GPU".
 func (k kernel) source(backend string) string {
 	lower := strings.ToLower(backend)
-	text := fmt.Sprintf("#include \"paddle/phi/backends/%[1]s/%[1]s_context.h\"\n#include \"paddle/phi/core/kernel_registry.h\"\n"+
+	text := fmt.Sprintf("#include \"paddle/phi/backends/%[1]s/%[1]s_context.h\"\n"+
+		"#include \"paddle/phi/core/kernel_registry.h\"\n"+
 		"#include \"paddle/phi/kernels/impl/%s\"\n\n", lower, k.header)
 	for _, function := range k.functions {
-		text += fmt.Sprintf("PD_REGISTER_KERNEL(bench_%s, %s, ALL_LAYOUT, phi::%[1]s, float, double) {}\n", function, backend)
+		text += fmt.Sprintf("PD_REGISTER_KERNEL(bench_%s, %s, ALL_LAYOUT, phi::%[1]s, float, double) {}\n",
+			function, backend)
 	}
 	return text
 }

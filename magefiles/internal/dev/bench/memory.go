@@ -33,14 +33,14 @@ func peakMemory(ctx context.Context, cmd run.Cmd) (peak int64, err error) {
 				}
 			}
 		}
-		if held, err := peakResident(pid); err == nil {
+		if held, err := PeakResident(pid); err == nil {
 			peak = max(peak, held)
 		}
 	}
 }
 
-// peakResident is the most bytes that a running process has held.
-func peakResident(pid int) (int64, error) {
+// PeakResident is the most bytes that a running process has held.
+func PeakResident(pid int) (int64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
 		return 0, err
@@ -49,4 +49,9 @@ func peakResident(pid int) (int64, error) {
 	var kibibytes int64
 	_, err = fmt.Sscan(rest, &kibibytes)
 	return kibibytes << 10, err
+}
+
+// MemoryRow holds a peak in bytes against a limit in megabytes.
+func MemoryRow(name string, peak int64, limit float64) Row {
+	return Row{Name: name, Value: float64(peak) / 1e6, Unit: " MB", AtMost: true, Limit: limit}
 }

@@ -14,8 +14,7 @@ import (
 
 	"model-paddle/magefiles/internal/build"
 	"model-paddle/magefiles/internal/sys/run"
-	"model-paddle/magefiles/internal/sys/store"
-	"model-paddle/magefiles/internal/sys/ui"
+	"model-paddle/magefiles/internal/sys/self"
 )
 
 // medians runs the commands in turn, so that a busy moment slows them alike, and gives each one's seconds.
@@ -85,14 +84,15 @@ func (b *bench) wholeBuild(ctx context.Context) ([]Row, error) {
 	if err := b.assemble(ctx); err != nil {
 		return nil, err
 	}
-	env := run.Environ().With(b.variables(firstFolder, b.python.Executable)...).With("EXTRA_CMAKE_ARGS", "-DBENCH_STEPS=10000")
+	env := run.Environ().With(b.variables(firstFolder, b.python.Executable)...)
+	env = env.With("EXTRA_CMAKE_ARGS", "-DBENCH_STEPS=10000")
 	b.UI.Step("Building the whole stand-in, with 10,000 more steps")
 	// -early covers those steps, and does not ask this host for the memory that Paddle's last link needs.
 	peak, err := peakMemory(ctx, run.Cmd{Name: b.self, Args: []string{"build", "-early"}, Dir: b.Settings.Root, Env: env})
 	if err != nil {
 		return nil, err
 	}
-	rows := []Row{{Name: "the tool's memory at 10,000 steps", Value: float64(peak) / 1e6, Unit: " MB", AtMost: true, Limit: 100}}
+	rows := []Row{MemoryRow("the tool's memory at 10,000 steps", peak, 100)}
 	settings, err := b.load(env)
 	if err == nil {
 		_, err = build.Run(ctx, build.Options{Settings: settings, UI: b.UI, Goal: build.Wheel, Needs: build.SmallNeeds()})
@@ -103,8 +103,8 @@ func (b *bench) wholeBuild(ctx context.Context) ([]Row, error) {
 
 	binary := run.Cmd{Name: b.self, Args: []string{"build"}, Dir: b.Settings.Root, Env: env}
 	typed, how := binary, "the dist binary"
-	if store.Exists(filepath.Join(b.Settings.Root, "go.mod")) {
-		typed.Name, typed.Args, how = "go", []string{"tool", "mage", "build"}, ui.Command
+	if b.hasSource() {
+		typed.Name, typed.Args, how = "go", []string{"tool", "mage", "build"}, self.MageName
 	}
 	took, err := medians(ctx, 5, typed, binary)
 	if err != nil {

@@ -49,18 +49,31 @@ type Row struct {
 
 // judged fills in whether the limit and the goal were met.
 func (r Row) judged() Row {
-	reaches := func(bound float64) bool { return r.Value == bound || r.Value < bound == r.AtMost }
-	if r.Met = reaches(r.Limit); r.Goal != 0 {
-		r.GoalMet = new(reaches(r.Goal))
+	r.Met = r.reaches(r.Limit)
+	if r.Goal != 0 {
+		r.GoalMet = new(r.reaches(r.Goal))
 	}
 	return r
 }
 
+func (r Row) reaches(bound float64) bool {
+	if r.AtMost {
+		return r.Value <= bound
+	}
+	return r.Value >= bound
+}
+
+func metOrMissed(met bool) string {
+	if met {
+		return "met"
+	}
+	return "MISSED"
+}
+
 func (r Row) String() string {
-	word := map[bool]string{true: "met", false: "MISSED"}
-	line := fmt.Sprintf("%-44s %7.2f%-3s  limit %g%[3]s %[5]s", r.Name, r.Value, r.Unit, r.Limit, word[r.Met])
+	line := fmt.Sprintf("%-44s %7.2f%-3s  limit %g%[3]s %[5]s", r.Name, r.Value, r.Unit, r.Limit, metOrMissed(r.Met))
 	if r.GoalMet != nil {
-		line += fmt.Sprintf(", goal %g%s %s", r.Goal, r.Unit, word[*r.GoalMet])
+		line += fmt.Sprintf(", goal %g%s %s", r.Goal, r.Unit, metOrMissed(*r.GoalMet))
 	}
 	if r.Detail != "" {
 		line += " (" + r.Detail + ")"

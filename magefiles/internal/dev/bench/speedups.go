@@ -2,12 +2,12 @@ package bench
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/dev/distccd"
 	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -67,11 +67,13 @@ func (b *bench) secondPython(ctx context.Context) ([]Row, error) {
 func (b *bench) otherPython(ctx context.Context) (python.Interpreter, error) {
 	for _, name := range []string{"python3", "python3.13", "python3.12", "python3.11", "python3.10", "python3.14"} {
 		other, err := python.Inspect(ctx, name)
-		if err == nil && other.ABI != b.python.ABI && other.HasVenv && store.Exists(other.Include+"/Python.h") && store.Exists(other.Library) {
+		if err == nil && other.ABI != b.python.ABI && other.HasVenv && store.Exists(other.Include+"/Python.h") &&
+			store.Exists(other.Library) {
 			return other, nil
 		}
 	}
-	return python.Interpreter{}, errors.New("PATH has no second Python with headers and venv. Install one, and run `go tool mage bench -only=python`")
+	return python.Interpreter{}, fmt.Errorf("PATH has no second Python with headers and venv. Install one, and run %s",
+		self.Command("bench -only=python"))
 }
 
 func (b *bench) distcc(ctx context.Context) ([]Row, error) {
@@ -82,7 +84,7 @@ func (b *bench) distcc(ctx context.Context) ([]Row, error) {
 	// The worker is not waited for until the build has been timed, so its CPU time is not counted as ours.
 	worker, stop, err := distccd.Start(ctx, b.rocm.CXX, b.result.Host.Jobs)
 	if err != nil {
-		return nil, fmt.Errorf("%w. Install the distcc package, and run `go tool mage bench -only=distcc`", err)
+		return nil, fmt.Errorf("%w. Install the distcc package, and run %s", err, self.Command("bench -only=distcc"))
 	}
 	defer stop()
 	with, err := b.timed(ctx, "distcc", firstFolder, b.python.Executable,
@@ -94,6 +96,7 @@ func (b *bench) distcc(ctx context.Context) ([]Row, error) {
 	return []Row{{
 		Name: "local CPU time with distcc, against without", Value: 100 * with.CPUSeconds / without.CPUSeconds,
 		Unit: "%", AtMost: true, Limit: 30, Goal: 12,
-		Detail: fmt.Sprintf("%.1f s against %.1f s, %d of %d compiles on the worker", with.CPUSeconds, without.CPUSeconds, with.Remote, with.Compiles),
+		Detail: fmt.Sprintf("%.1f s against %.1f s, %d of %d compiles on the worker",
+			with.CPUSeconds, without.CPUSeconds, with.Remote, with.Compiles),
 	}, same}, err
 }

@@ -2,16 +2,12 @@
 package dist
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
-	"time"
 
 	"model-paddle/magefiles/internal/build/standin"
 	"model-paddle/magefiles/internal/config"
@@ -47,7 +43,9 @@ func Pack(ctx context.Context, root, dir, releaseRepo string) (string, error) {
 			return "", err
 		}
 	}
-	for _, name := range []string{config.ManifestFile, "local.env.sample", "README.md", "CONTRIBUTING.md", "LICENSE", "NOTICE", ".ci/lab"} {
+	for _, name := range []string{
+		config.ManifestFile, "local.env.sample", "README.md", "CONTRIBUTING.md", "LICENSE", "NOTICE", ".ci/lab",
+	} {
 		data, err := os.ReadFile(filepath.Join(root, name))
 		if name == config.ManifestFile && releaseRepo != "" {
 			data = fmt.Appendf(data, "export RELEASE_REPO=\"${RELEASE_REPO:-%s}\"\n", releaseRepo)
@@ -56,7 +54,8 @@ func Pack(ctx context.Context, root, dir, releaseRepo string) (string, error) {
 			return "", err
 		}
 	}
-	err = errors.Join(os.RemoveAll(filepath.Join(top, "patches", "exported")), Compile(ctx, root, filepath.Join(top, Program)))
+	err = errors.Join(os.RemoveAll(filepath.Join(top, "patches", "exported")),
+		Compile(ctx, root, filepath.Join(top, Program)))
 	if err != nil {
 		return "", err
 	}
@@ -68,29 +67,20 @@ func Pack(ctx context.Context, root, dir, releaseRepo string) (string, error) {
 	return path, store.Write(path, data, 0o644)
 }
 
-// archive leaves out owners and true times, which would name the maker and differ from run to run.
+// archive packs every file below dir.
 func archive(dir string) ([]byte, error) {
-	date := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	var out bytes.Buffer
-	zipped := gzip.NewWriter(&out)
-	files := tar.NewWriter(zipped)
+	var files []store.TarFile
 	err := filepath.Walk(dir, func(path string, info os.FileInfo, err error) error {
 		if err != nil || info.IsDir() {
 			return err
 		}
 		data, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		header := tar.Header{Name: filepath.ToSlash(path[len(dir)+1:]), Size: int64(len(data)), Mode: 0o644, ModTime: date}
-		if info.Mode()&0o100 != 0 {
-			header.Mode = 0o755
-		}
-		if err = files.WriteHeader(&header); err == nil {
-			_, err = files.Write(data)
-		}
+		name := filepath.ToSlash(path[len(dir)+1:])
+		files = append(files, store.TarFile{Name: name, Data: data, Executable: info.Mode()&0o100 != 0})
 		return err
 	})
-	err = errors.Join(err, files.Close(), zipped.Close())
-	return out.Bytes(), err
+	if err != nil {
+		return nil, err
+	}
+	return store.TarGz(files)
 }

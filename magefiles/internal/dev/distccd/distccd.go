@@ -36,7 +36,8 @@ func Start(ctx context.Context, compiler string, jobs int) (host string, stop fu
 		return "", nil, err
 	}
 	allowed := filepath.Join(dir, "compilers")
-	if err := os.WriteFile(allowed, []byte(compiler+"\n"+filepath.Join(filepath.Dir(compiler), "clang++")+"\n"), 0o644); err != nil {
+	list := compiler + "\n" + filepath.Join(filepath.Dir(compiler), "clang++") + "\n"
+	if err := os.WriteFile(allowed, []byte(list), 0o644); err != nil {
 		remove()
 		return "", nil, err
 	}

@@ -1,5 +1,5 @@
-// Package wheeltest packs small valid wheels, for tests and the benchmark.
-package wheeltest
+// Package wheelwriter packs small valid wheels, for tests and the benchmark.
+package wheelwriter
 
 import (
 	"cmp"
@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"testing"
 	"time"
 
 	"github.com/klauspost/compress/zip"
@@ -33,19 +32,10 @@ type Wheel struct {
 	Stored   bool // leave the entries uncompressed, which is quicker for large ones
 }
 
-// Pack writes the wheel into a new temporary folder and returns its path.
-func Pack(t testing.TB, w Wheel) string {
-	t.Helper()
-	path, err := w.Write(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 // Write packs the wheel into dir, under its proper name, and returns its path. Equal input gives equal bytes.
 func (w Wheel) Write(dir string) (string, error) {
-	name, version, tag := cmp.Or(w.Name, "paddlepaddle_dcu"), cmp.Or(w.Version, "3.3.1"), cmp.Or(w.Tag, "cp312-cp312-linux_x86_64")
+	name, version := cmp.Or(w.Name, "paddlepaddle_dcu"), cmp.Or(w.Version, "3.3.1")
+	tag := cmp.Or(w.Tag, "cp312-cp312-linux_x86_64")
 	info := name + "-" + version + ".dist-info/"
 	files := map[string]string{
 		info + "METADATA": "Metadata-Version: 2.1\nName: " + name + "\nVersion: " + version + "\n",
@@ -107,6 +97,7 @@ func (p *packer) add(name string, content io.Reader) error {
 	}
 	hash := sha256.New()
 	size, err := io.Copy(io.MultiWriter(entry, hash), content)
-	p.rows = append(p.rows, []string{name, "sha256=" + base64.RawURLEncoding.EncodeToString(hash.Sum(nil)), strconv.FormatInt(size, 10)})
+	digest := "sha256=" + base64.RawURLEncoding.EncodeToString(hash.Sum(nil))
+	p.rows = append(p.rows, []string{name, digest, strconv.FormatInt(size, 10)})
 	return err
 }

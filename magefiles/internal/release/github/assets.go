@@ -46,7 +46,9 @@ func (c *Client) DeleteAsset(ctx context.Context, id int64) error {
 }
 
 // Upload streams size bytes to a new asset.
-func (c *Client) Upload(ctx context.Context, release Release, name string, content io.Reader, size int64) (asset Asset, err error) {
+func (c *Client) Upload(
+	ctx context.Context, release Release, name string, content io.Reader, size int64,
+) (asset Asset, err error) {
 	address, _, _ := strings.Cut(release.UploadURL, "{")
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address+"?name="+url.QueryEscape(name), content)
 	if err != nil {
@@ -86,7 +88,7 @@ func (c *Client) Open(ctx context.Context, asset Asset, offset int64) (io.ReadCl
 		return response.Body, offset, nil
 	}
 	defer response.Body.Close()
-	return nil, 0, refusal(response)
+	return nil, 0, responseError(response)
 }
 
 func (c *Client) get(ctx context.Context, client *http.Client, address string, offset int64) (*http.Response, error) {

@@ -13,13 +13,11 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/cli/go-gh/v2/pkg/api"
 	"github.com/cli/go-gh/v2/pkg/auth"
 
-	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/sys/ui"
 )
 
@@ -37,18 +35,8 @@ type Options struct {
 // Client talks to one repository.
 type Client struct {
 	Options
-	signed *http.Client // carries the token, if there is one, and never leaves the host that was asked
+	signed *http.Client // carries the token, if there is one, and follows no redirect to another host
 	plain  *http.Client
-}
-
-// Locate finds the project's repository, and gh's login for it: in the environment, gh's files or its keyring.
-func Locate(ctx context.Context, settings config.Settings, out *ui.Printer) (Options, error) {
-	repo, err := FindRepo(ctx, settings)
-	if err != nil {
-		return Options{UI: out}, err
-	}
-	token, _ := auth.TokenForHost(repo.Host)
-	return Options{Repo: repo, Token: strings.TrimSpace(token), UI: out}, nil
 }
 
 // New makes a client. It sends nothing.
@@ -115,7 +103,7 @@ func (c *Client) exchange(request *http.Request, result any) (http.Header, error
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, refusal(response)
+		return nil, responseError(response)
 	}
 	if result != nil {
 		if err := json.NewDecoder(io.LimitReader(response.Body, 64<<20)).Decode(result); err != nil {

@@ -57,13 +57,14 @@ func (c *Client) Retry(ctx context.Context, attempt func() error) error {
 	case last.seconds <= longestWaitSeconds:
 		return fmt.Errorf("%w. Check the network, then run the same command again: it resumes", err)
 	case c.Token == "":
-		return fmt.Errorf("%w. Run `gh auth login` for a higher limit, or try again in %d minutes", err, (last.seconds+59)/60)
+		return fmt.Errorf("%w. Run `gh auth login` for a higher limit, or try again in %d minutes",
+			err, (last.seconds+59)/60)
 	}
 	return fmt.Errorf("%w. Run the same command again in %d minutes: it resumes", err, (last.seconds+59)/60)
 }
 
-// refusal is the error for an answer that is not a success.
-func refusal(response *http.Response) error {
+// responseError is the error for an answer that is not a success.
+func responseError(response *http.Response) error {
 	err := api.HandleHTTPError(response)
 	if failure, ok := errors.AsType[*api.HTTPError](err); ok {
 		address := *failure.RequestURL

@@ -26,7 +26,7 @@ func (c *Client) send(client *http.Client, request *http.Request) (*http.Respons
 
 	request = request.WithContext(ctx)
 	if request.ContentLength > 0 {
-		request.Body = watched{request.Body, alive, func() {}}
+		request.Body = watchedBody{request.Body, alive, func() {}}
 	}
 	response, err := client.Do(request)
 	if err != nil {
@@ -41,17 +41,17 @@ func (c *Client) send(client *http.Client, request *http.Request) (*http.Respons
 		}
 		return nil, Transient(err)
 	}
-	response.Body = watched{response.Body, alive, done}
+	response.Body = watchedBody{response.Body, alive, done}
 	return response, nil
 }
 
-// watched is a body that reports each sign of life.
-type watched struct {
+// watchedBody calls alive after each read, and done when it is closed.
+type watchedBody struct {
 	io.ReadCloser
 	alive, done func()
 }
 
-func (w watched) Read(p []byte) (int, error) {
+func (w watchedBody) Read(p []byte) (int, error) {
 	n, err := w.ReadCloser.Read(p)
 	w.alive()
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -60,7 +60,7 @@ func (w watched) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (w watched) Close() error {
+func (w watchedBody) Close() error {
 	defer w.done()
 	return w.ReadCloser.Close()
 }

@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"model-paddle/magefiles/internal/cache"
-	"model-paddle/magefiles/internal/release"
 	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/release/manifest"
 	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
@@ -20,16 +21,16 @@ const shown = 5
 // candidate is a published wheel, and what is known so far against it.
 type candidate struct {
 	github.Release
-	name    release.Name
-	misfits []misfit
+	name       manifest.Name
+	mismatches []mismatch
 
 	opened   bool
-	manifest release.Manifest
+	manifest manifest.Manifest
 	wheel    github.Asset
 }
 
 func (c *candidate) distance() (sum int) {
-	for _, m := range c.misfits {
+	for _, m := range c.mismatches {
 		sum += m.weight
 	}
 	return sum
@@ -74,19 +75,24 @@ func listReleases(ctx context.Context, options github.Options) (*github.Client, 
 		options.Token = ""
 		return listReleases(ctx, options)
 	}
-	return nil, nil, fmt.Errorf("%s does not exist or is private: %w. Check RELEASE_REPO, and for a private repository run `gh auth login`", options.Repo, err)
+	return nil, nil, fmt.Errorf("%s does not exist or is private: %w. "+
+		"Check RELEASE_REPO, and for a private repository run `gh auth login`", options.Repo, err)
 }
 
 // choose returns the best release that fits, or an error that lists the nearest ones.
-func choose(ctx context.Context, client *github.Client, releases []github.Release, m machine, o Options) (*candidate, error) {
+func choose(
+	ctx context.Context, client *github.Client, releases []github.Release, m machine, o Options,
+) (*candidate, error) {
 	var candidates []*candidate
 	for _, r := range releases {
-		if name, ok := release.ParseName(r.Tag); ok && !r.Draft && (o.Tag == "" || strings.EqualFold(strings.TrimSpace(o.Tag), r.Tag)) {
-			candidates = append(candidates, &candidate{Release: r, name: name, misfits: m.checkName(name)})
+		name, ok := manifest.ParseName(r.Tag)
+		if ok && !r.Draft && (o.Tag == "" || strings.EqualFold(strings.TrimSpace(o.Tag), r.Tag)) {
+			candidates = append(candidates, &candidate{Release: r, name: name, mismatches: m.checkName(name)})
 		}
 	}
 	if o.Tag != "" && len(candidates) == 0 {
-		return nil, fmt.Errorf("%s has no wheel with the tag %q. Run `go tool mage install` without -tag", client.Repo, o.Tag)
+		return nil, fmt.Errorf("%s has no wheel with the tag %q. Run %s without -tag",
+			client.Repo, o.Tag, self.Command("install"))
 	}
 	// A manifest costs a request and can only count against a release, so only those at the front are read.
 	for {
@@ -101,7 +107,7 @@ func choose(ctx context.Context, client *github.Client, releases []github.Releas
 		if err := c.open(ctx, client, m, o.Unverified); err != nil {
 			return nil, err
 		}
-		if len(c.misfits) == 0 {
+		if len(c.mismatches) == 0 {
 			return c, nil
 		}
 	}
@@ -109,10 +115,9 @@ func choose(ctx context.Context, client *github.Client, releases []github.Releas
 
 // prefer orders releases that fit equally: verified, then the Paddle of the settings, then the newest of everything.
 func prefer(a, b *candidate, paddle string) int {
-	last := func(is bool) int { return map[bool]int{true: 1}[is] }
 	return cmp.Or(
-		cmp.Compare(last(a.Prerelease), last(b.Prerelease)),
-		cmp.Compare(last(a.name.Paddle != paddle), last(b.name.Paddle != paddle)),
+		falseFirst(a.Prerelease, b.Prerelease),
+		falseFirst(a.name.Paddle != paddle, b.name.Paddle != paddle),
 		version.Compare(b.name.Paddle, a.name.Paddle),
 		version.Compare(b.name.ROCm, a.name.ROCm),
 		cmp.Compare(len(a.name.Targets), len(b.name.Targets)), // smaller, and likelier to have run on this very GPU
@@ -120,39 +125,50 @@ func prefer(a, b *candidate, paddle string) int {
 	)
 }
 
-// open reads the release's manifest. A fault of the release's is a misfit; the error is for the network's.
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
+
+// open reads the release's manifest. A fault of the release's is a mismatch; the error is for the network's.
 func (c *candidate) open(ctx context.Context, client *github.Client, m machine, acceptUnverified bool) error {
 	c.opened = true
 	unusable := func(why string) error {
-		c.misfits = append(c.misfits, misfit{32, "cannot be used: " + why})
+		c.mismatches = append(c.mismatches, mismatch{brokenRelease, "cannot be used: " + why})
 		return nil
 	}
-	asset, found := c.asset(release.ManifestFile)
+	asset, found := c.asset(manifest.File)
 	if !found || asset.Size > manifestLimit {
-		return unusable("it has no " + release.ManifestFile + " of at most 1 MiB")
+		return unusable("it has no " + manifest.File + " of at most 1 MiB")
 	}
 	data, err := readAsset(ctx, client, asset)
 	if err != nil {
 		return err
 	}
-	if c.manifest, err = release.ParseManifest(data); err != nil {
+	if c.manifest, err = manifest.Parse(data); err != nil {
 		return unusable(err.Error())
 	}
 	want := c.manifest.Wheel
-	if c.wheel, found = c.asset(want.File); !found || c.wheel.Size != want.Size || cmp.Or(c.wheel.SHA256(), want.SHA256) != want.SHA256 {
+	c.wheel, found = c.asset(want.File)
+	if !found || c.wheel.Size != want.Size || cmp.Or(c.wheel.SHA256(), want.SHA256) != want.SHA256 {
 		return unusable("its wheel is missing, or is not the one in its manifest")
 	}
 	if c.manifest.Tag != c.Tag {
 		return unusable("its manifest is that of " + c.manifest.Tag)
 	}
-	c.misfits = append(c.misfits, m.checkManifest(c.manifest)...)
+	c.mismatches = append(c.mismatches, m.checkManifest(c.manifest)...)
 	if c.unverified() && !acceptUnverified {
-		c.misfits = append(c.misfits, misfit{1, "is unverified (add -unverified to accept that)"})
+		c.mismatches = append(c.mismatches, mismatch{notVerified, "is unverified (add -unverified to accept that)"})
 	}
 	return nil
 }
 
-// unverified asks both, since the prerelease box can be changed by hand.
+// unverified looks at both the release and its manifest, since the prerelease box can be changed by hand.
 func (c *candidate) unverified() bool { return c.Prerelease || !c.manifest.Verification.Verified }
 
 func (c *candidate) asset(name string) (github.Asset, bool) {
@@ -170,7 +186,8 @@ func (c *candidate) warn(m machine, o Options) {
 	if c.unverified() {
 		o.UI.Warn("this release is unverified: %s", redact.Text(cmp.Or(claim.Reason, "it is marked as a prerelease")))
 	} else if !slices.ContainsFunc(m.gpus, claim.RanOn) {
-		o.UI.Warn("its maintainer ran it on %s, and not on %s", redact.Text(strings.Join(claim.Ran, ", ")), strings.Join(m.gpus, " or "))
+		o.UI.Warn("its maintainer ran it on %s, and not on %s",
+			redact.Text(strings.Join(claim.Ran, ", ")), strings.Join(m.gpus, " or "))
 	}
 	if c.name.ROCm != version.MajorMinor(m.rocm) {
 		o.UI.Warn("it was built with ROCm %s, and this host has %s", c.name.ROCm, m.rocm)
@@ -186,10 +203,11 @@ func noMatch(nearest []*candidate, m machine, repo github.Repo) error {
 	}
 	for _, c := range nearest {
 		text.WriteString("\n  " + c.Tag)
-		for _, misfit := range c.misfits {
-			text.WriteString("\n      " + redact.Text(misfit.why))
+		for _, mismatch := range c.mismatches {
+			text.WriteString("\n      " + redact.Text(mismatch.why))
 		}
 	}
-	return fmt.Errorf("no release of %s fits this host (%s).%s\nBuild one for it, which takes about two hours, and install that:\n  %s\n  %s",
-		repo, m, text.String(), m.buildCommand(), "go tool mage install -local -python=python"+version.MajorMinor(m.python.Version))
+	return fmt.Errorf("no release of %s fits this host (%s).%s\n"+
+		"Build one for it, which takes about two hours, and install that:\n  %s\n  %s install -local -python=python%s",
+		repo, m, text.String(), m.buildCommand(), self.Name(), version.MajorMinor(m.python.Version))
 }

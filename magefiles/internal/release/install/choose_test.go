@@ -9,8 +9,8 @@ import (
 	"model-paddle/magefiles/internal/dev/fakes/githubtest"
 	"model-paddle/magefiles/internal/dev/fakes/releasetest"
 	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
-	"model-paddle/magefiles/internal/release"
 	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/release/manifest"
 )
 
 func TestTheBestFitIsChosen(t *testing.T) {
@@ -68,7 +68,8 @@ func TestNoMatchListsTheNearestWithReasons(t *testing.T) {
 	u.publish(releasetest.Wheel("gfx1100"))
 	u.publish(releasetest.Wheel("gfx1151"), unverified)
 	u.publish(withROCm("6.4.0"))
-	u.publish(withFile("paddle/libs/new.so", wheeltest.Library{Needed: []string{"libc.so.6"}, Versions: []string{"GLIBC_2.99"}}.String()), revision(2))
+	u.publish(withFile("paddle/libs/new.so", wheeltest.Library{Needed: []string{"libc.so.6"},
+		Versions: []string{"GLIBC_2.99"}}.String()), revision(2))
 	u.publish(variant(func(w *wheeltest.Wheel) { w.Tag, w.Identity.Python = "cp311-cp311-linux_x86_64", "3.11" }))
 	far := releasetest.Wheel("gfx942")
 	far.Identity.ROCm = "10.0.0"
@@ -104,8 +105,8 @@ func TestABadManifestIsPassedOver(t *testing.T) {
 	u := newUser(t)
 	published, wheel := u.publish(releasetest.Wheel("gfx1151"))
 	u.server.NoDigests = true
-	manifest := published.Asset(release.ManifestFile)
-	good, name := string(manifest.Content), wheel.Name
+	asset := published.Asset(manifest.File)
+	good, name := string(asset.Content), wheel.Name
 	for _, c := range []struct{ old, with, want string }{
 		{name, "../../escape.whl", "plain file name"},
 		{name, "/tmp/escape.whl", "plain file name"},
@@ -117,7 +118,7 @@ func TestABadManifestIsPassedOver(t *testing.T) {
 		{`"platform": "linux_x86_64"`, `"platform": "\u001b[2Jlinux_s390x"`, "is for linux_s390x"},
 		{tag, tag + "-r2", "its manifest is that of"},
 	} {
-		manifest.Content, wheel.Name = []byte(strings.ReplaceAll(good, c.old, c.with)), strings.ReplaceAll(name, c.old, c.with)
+		asset.Content, wheel.Name = []byte(strings.ReplaceAll(good, c.old, c.with)), strings.ReplaceAll(name, c.old, c.with)
 		u.getsNothing(c.want)
 	}
 	if entries, _ := os.ReadDir(u.Settings.Cache); len(entries) > 0 {

@@ -11,6 +11,7 @@ import (
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/version"
 )
@@ -51,15 +52,18 @@ func chooseDestination(ctx context.Context, o Options) (destination, error) {
 		return openVenv(ctx, dir, asked)
 	}
 	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return destination{}, fmt.Errorf("%s exists and is not a venv. Give -venv a venv, or a folder that is empty or new", dir)
+		return destination{}, fmt.Errorf("%s exists and is not a venv. "+
+			"Give -venv a venv, or a folder that is empty or new", dir)
 	}
 	if o.Python == "" {
 		if asked, err = python.Inspect(ctx, o.Settings.Python); err != nil {
-			return destination{}, fmt.Errorf("%w. Install it, or name another with `go tool mage install -python=python3`", err)
+			return destination{}, fmt.Errorf("%w. Install it, or name another with %s",
+				err, self.Command("install -python=python3"))
 		}
 	}
 	if !asked.HasVenv {
-		return destination{}, fmt.Errorf("%s cannot make a venv. On Debian and Ubuntu, run `sudo apt install python%s-venv`",
+		return destination{}, fmt.Errorf("%s cannot make a venv. "+
+			"On Debian and Ubuntu, run `sudo apt install python%s-venv`",
 			asked.Executable, version.MajorMinor(asked.Version))
 	}
 	return destination{python: asked, create: python.Venv(dir)}, nil
@@ -69,9 +73,11 @@ func openVenv(ctx context.Context, dir string, asked python.Interpreter) (destin
 	interpreter, err := python.Inspect(ctx, python.Venv(dir).Python())
 	switch {
 	case err != nil || interpreter.Prefix == interpreter.BasePrefix:
-		return destination{}, errors.Join(err, fmt.Errorf("the venv %s is broken. Move it away, or give -venv a new folder", dir))
+		return destination{}, errors.Join(err,
+			fmt.Errorf("the venv %s is broken. Move it away, or give -venv a new folder", dir))
 	case asked.ABI != "" && asked.ABI != interpreter.ABI:
-		return destination{}, fmt.Errorf("the venv %s has Python %s, and -python is %s. Give -venv a new folder", dir, interpreter.Version, asked.Version)
+		return destination{}, fmt.Errorf("the venv %s has Python %s, and -python is %s. Give -venv a new folder",
+			dir, interpreter.Version, asked.Version)
 	}
 	return destination{python: interpreter}, nil
 }

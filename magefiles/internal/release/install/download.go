@@ -35,7 +35,7 @@ func readAsset(ctx context.Context, client *github.Client, asset github.Asset) (
 }
 
 // download returns the path of a file with that digest. Each digest has a folder, since all wheels have one name
-// and a part must never be continued with another's bytes. The name and digest are release.ParseManifest's.
+// and a part must never be continued with another's bytes. The name and digest are manifest.Parse's.
 func download(ctx context.Context, client *github.Client, asset github.Asset, sha256, downloads string) (string, error) {
 	path := filepath.Join(downloads, sha256[:16], asset.Name)
 	unlock, err := cache.Lock(downloads)
@@ -52,7 +52,7 @@ func download(ctx context.Context, client *github.Client, asset github.Asset, sh
 	}
 	part := path + ".part"
 	for range 2 { // the part may have been bad before this run
-		if err := complete(ctx, client, asset, part); err != nil {
+		if err := resume(ctx, client, asset, part); err != nil {
 			return "", err
 		}
 		sum, err := store.SHA256(part)
@@ -71,8 +71,8 @@ func download(ctx context.Context, client *github.Client, asset github.Asset, sh
 		"Check for a proxy that changes downloads, then run the same command again", asset.Name)
 }
 
-// complete extends a partial file to the asset's size.
-func complete(ctx context.Context, client *github.Client, asset github.Asset, part string) error {
+// resume extends a partial file to the asset's size.
+func resume(ctx context.Context, client *github.Client, asset github.Asset, part string) error {
 	file, err := os.OpenFile(part, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func complete(ctx context.Context, client *github.Client, asset github.Asset, pa
 	for err == nil && have < asset.Size {
 		before := have
 		err = client.Retry(ctx, func() error {
-			err := extend(ctx, client, asset, file, &have, bar)
+			err := appendRest(ctx, client, asset, file, &have, bar)
 			// A connection that keeps breaking, but gains each time, does not use up the tries.
 			if have > before && ctx.Err() == nil {
 				return nil
@@ -95,12 +95,15 @@ func complete(ctx context.Context, client *github.Client, asset github.Asset, pa
 		})
 	}
 	if _, disk := errors.AsType[*os.PathError](err); disk {
-		err = fmt.Errorf("%w. The wheel needs %s there: make room, then run the same command again", err, ui.Size(asset.Size))
+		err = fmt.Errorf("%w. The wheel needs %s there: make room, then run the same command again",
+			err, ui.Size(asset.Size))
 	}
 	return errors.Join(err, file.Close())
 }
 
-func extend(ctx context.Context, client *github.Client, asset github.Asset, file *os.File, have *int64, bar *ui.Bar) error {
+func appendRest(
+	ctx context.Context, client *github.Client, asset github.Asset, file *os.File, have *int64, bar *ui.Bar,
+) error {
 	body, start, err := client.Open(ctx, asset, *have)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
 	"model-paddle/magefiles/internal/wheel/verify"
@@ -32,7 +33,7 @@ type Options struct {
 
 // Run installs the wheel and returns the verdict on it.
 func Run(ctx context.Context, o Options) (verify.Result, error) {
-	python, err := place(ctx, o)
+	python, err := installWheel(ctx, o)
 	if err != nil {
 		return verify.Result{}, err
 	}
@@ -42,13 +43,13 @@ func Run(ctx context.Context, o Options) (verify.Result, error) {
 	}
 	result.Print(o.UI)
 	if result.ExitStatus() != 1 {
-		o.UI.Info("To use it, run `eval \"$(go tool mage env)\"` and then %s", shellescape.Quote(python))
+		o.UI.Info("To use it, run `eval \"$(%s env)\"` and then %s", self.Name(), shellescape.Quote(python))
 	}
 	return result, nil
 }
 
-// place installs the wheel and returns the interpreter that has it. No venv is made or changed until a wheel is at hand.
-func place(ctx context.Context, o Options) (string, error) {
+// installWheel returns the interpreter that got the wheel. No venv is made or changed until a wheel is at hand.
+func installWheel(ctx context.Context, o Options) (string, error) {
 	if o.Local && o.Tag != "" {
 		return "", errors.New("-local installs the last build and -tag a release. Give one of the two")
 	}
@@ -74,7 +75,8 @@ func lastBuild(cache string) (string, error) {
 		return "", err
 	}
 	if sum, err := store.SHA256(entry.Wheel()); err != nil || sum != entry.SHA256 {
-		return "", errors.Join(err, fmt.Errorf("%s has changed since it was built. Run `go tool mage build`", entry.Wheel()))
+		return "", errors.Join(err, fmt.Errorf("%s has changed since it was built. Run %s",
+			entry.Wheel(), self.Command("build")))
 	}
 	return entry.Wheel(), nil
 }

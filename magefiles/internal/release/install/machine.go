@@ -3,7 +3,6 @@ package install
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -14,7 +13,8 @@ import (
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/host/python"
-	"model-paddle/magefiles/internal/release"
+	"model-paddle/magefiles/internal/release/manifest"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
@@ -34,7 +34,7 @@ func readMachine(ctx context.Context, o Options, python python.Interpreter) (mac
 	}
 	h := host.Read(ctx, o.Settings.SysRoot, install)
 	m := machine{rocm: install.Version, python: python, glibc: h.Glibc}
-	m.platform = cmp.Or(map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH], runtime.GOARCH)
+	m.platform = strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64").Replace(runtime.GOARCH)
 	m.gpus, err = wantedGPUs(h, o)
 	return m, err
 }
@@ -46,14 +46,16 @@ func wantedGPUs(h host.Host, o Options) ([]string, error) {
 		chosen = o.Settings.Targets
 	}
 	if h.Serves(chosen) {
-		h.GPUs = slices.DeleteFunc(slices.Clone(h.GPUs), func(g host.GPU) bool { return !gfx.AnyCovers(chosen, g.Target) })
+		h.GPUs = slices.DeleteFunc(slices.Clone(h.GPUs),
+			func(g host.GPU) bool { return !gfx.AnyCovers(chosen, g.Target) })
 	}
 	if best, found := h.Best(); found {
 		return []string{best.Target}, nil
 	}
 	if chosen == nil {
-		return nil, errors.New("no AMD GPU is visible, so no release can be chosen for it. `go tool mage detect` says why. " +
-			"To install for a GPU that is not here, name it: AMDGPU_TARGETS=gfx1151 go tool mage install")
+		return nil, fmt.Errorf("no AMD GPU is visible, so no release can be chosen for it. %s says why. "+
+			"To install for a GPU that is not here, name it: "+
+			"AMDGPU_TARGETS=gfx1151 %s install", self.Command("detect"), self.Name())
 	}
 	o.UI.Warn("no AMD GPU is visible. Choosing for AMDGPU_TARGETS: %s", strings.Join(chosen, ", "))
 	return chosen, nil
@@ -69,41 +71,57 @@ func (m machine) buildCommand() string {
 	for _, gpu := range m.gpus {
 		targets = append(targets, gfx.ForROCm(gpu, m.rocm))
 	}
-	return fmt.Sprintf("%s PYTHON_BIN=%s go tool mage rebuild", gfx.Setting(targets...), shellescape.Quote("python"+version.MajorMinor(m.python.Version)))
+	return fmt.Sprintf("%s PYTHON_BIN=%s %s rebuild",
+		gfx.Setting(targets...), shellescape.Quote("python"+version.MajorMinor(m.python.Version)), self.Name())
 }
 
-// misfit is one reason why a release will not do. Its weight is how hard the user would find it to remove.
-type misfit struct {
+// mismatch is one reason why a release does not fit. Its weight is how hard the user would find it to remove.
+type mismatch struct {
 	weight int
 	why    string
 }
 
+// The weights. Each outweighs all the lighter ones together.
+const (
+	notVerified = 1 << iota
+	otherPython
+	otherROCm
+	newerGlibc
+	otherHardware
+	brokenRelease
+)
+
 // checkName finds what a release's tag rules out.
-func (m machine) checkName(name release.Name) (misfits []misfit) {
+func (m machine) checkName(name manifest.Name) (mismatches []mismatch) {
 	for _, gpu := range m.gpus {
 		if !gfx.AnyCovers(name.Targets, gpu) {
-			misfits = append(misfits, misfit{16, fmt.Sprintf("is for %s, not %s", strings.Join(name.Targets, " and "), gpu)})
+			why := fmt.Sprintf("is for %s, not %s", strings.Join(name.Targets, " and "), gpu)
+			mismatches = append(mismatches, mismatch{otherHardware, why})
 		}
 	}
 	// Another major version has other sonames, and a later minor one may use symbols that an earlier one lacks.
 	if version.Major(name.ROCm) != version.Major(m.rocm) || version.Compare(name.ROCm, version.MajorMinor(m.rocm)) > 0 {
-		misfits = append(misfits, misfit{4, fmt.Sprintf("needs ROCm %s or a later %d.x, not %s", name.ROCm, version.Major(name.ROCm), m.rocm)})
+		why := fmt.Sprintf("needs ROCm %s or a later %d.x, not %s", name.ROCm, version.Major(name.ROCm), m.rocm)
+		mismatches = append(mismatches, mismatch{otherROCm, why})
 	}
 	if "cp"+name.Python != m.python.ABI {
 		python := name.Python[:1] + "." + name.Python[1:]
-		misfits = append(misfits, misfit{2, fmt.Sprintf("is for Python %s, not %s (try -python=python%[1]s with a new -venv)",
-			python, version.MajorMinor(m.python.Version))})
+		why := fmt.Sprintf("is for Python %s, not %s (try -python=python%[1]s with a new -venv)",
+			python, version.MajorMinor(m.python.Version))
+		mismatches = append(mismatches, mismatch{otherPython, why})
 	}
-	return misfits
+	return mismatches
 }
 
 // checkManifest finds what a tag cannot show.
-func (m machine) checkManifest(manifest release.Manifest) (misfits []misfit) {
-	if m.glibc != "" && version.Compare(manifest.GLIBC, m.glibc) > 0 {
-		misfits = append(misfits, misfit{8, fmt.Sprintf("needs glibc %s, not %s", manifest.GLIBC, m.glibc)})
+func (m machine) checkManifest(released manifest.Manifest) (mismatches []mismatch) {
+	if m.glibc != "" && version.Compare(released.GLIBC, m.glibc) > 0 {
+		why := fmt.Sprintf("needs glibc %s, not %s", released.GLIBC, m.glibc)
+		mismatches = append(mismatches, mismatch{newerGlibc, why})
 	}
-	if !strings.HasSuffix(manifest.Wheel.Platform, m.platform) {
-		misfits = append(misfits, misfit{16, fmt.Sprintf("is for %s, not %s", manifest.Wheel.Platform, m.platform)})
+	if !strings.HasSuffix(released.Wheel.Platform, m.platform) {
+		why := fmt.Sprintf("is for %s, not %s", released.Wheel.Platform, m.platform)
+		mismatches = append(mismatches, mismatch{otherHardware, why})
 	}
-	return misfits
+	return mismatches
 }

@@ -1,35 +1,30 @@
 package install
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"net/textproto"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/zip"
 
 	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
 	"model-paddle/magefiles/internal/sys/version"
+	"model-paddle/magefiles/internal/wheel"
 )
 
 // install replaces whatever Paddle the environment has with the wheel, and returns the environment's interpreter.
-func (d destination) install(ctx context.Context, wheel string, out *ui.Printer) (string, error) {
-	if !strings.Contains(filepath.Base(wheel), "-"+d.python.ABI+"-") {
-		return "", fmt.Errorf("%s is not for Python %s. Give -python the one that it was built with, and -venv a new folder",
-			filepath.Base(wheel), version.MajorMinor(d.python.Version))
+func (d destination) install(ctx context.Context, path string, out *ui.Printer) (string, error) {
+	if !strings.Contains(filepath.Base(path), "-"+d.python.ABI+"-") {
+		return "", fmt.Errorf("%s is not for Python %s. "+
+			"Give -python the one that it was built with, and -venv a new folder",
+			filepath.Base(path), version.MajorMinor(d.python.Version))
 	}
-	needs, err := requirements(wheel)
+	needs, err := wheel.Requirements(path)
 	if err != nil {
 		return "", err
 	}
@@ -40,15 +35,18 @@ func (d destination) install(ctx context.Context, wheel string, out *ui.Printer)
 	// What needs the network comes first, so that its failure leaves the old Paddle in place.
 	// Paddle imports setuptools, which a venv no longer comes with.
 	out.Step("Installing Paddle's requirements in %s", interpreter.Prefix)
-	if err := python.Pip(ctx, interpreter.Executable, nil, slices.Concat([]string{"install", "--", "setuptools"}, needs)...); err != nil {
-		return "", fmt.Errorf("%w\nNo Paddle was changed. Check the network and pip's index, then run the same command again", err)
+	args := append([]string{"install", "--", "setuptools"}, needs...)
+	if err := python.Pip(ctx, interpreter.Executable, nil, args...); err != nil {
+		return "", fmt.Errorf("%w\nNo Paddle was changed. "+
+			"Check the network and pip's index, then run the same command again", err)
 	}
 	if err := removePaddles(ctx, interpreter, out); err != nil {
 		return "", err
 	}
-	out.Step("Installing %s", filepath.Base(wheel))
+	out.Step("Installing %s", filepath.Base(path))
 	// In a venv that sees the system's packages, an equal version there would satisfy pip.
-	if err := python.Pip(ctx, interpreter.Executable, nil, "install", "--no-deps", "--no-index", "--ignore-installed", "--", wheel); err != nil {
+	args = []string{"install", "--no-deps", "--no-index", "--ignore-installed", "--", path}
+	if err := python.Pip(ctx, interpreter.Executable, nil, args...); err != nil {
 		return "", fmt.Errorf("%w\nCheck the free space in %s, then run the same command again", err, interpreter.Prefix)
 	}
 	return interpreter.Executable, nil
@@ -68,33 +66,11 @@ func (d destination) prepare(ctx context.Context, out *ui.Printer) (interpreter 
 	}
 	if run.Command(interpreter.Executable, "-I", "-c", "import pip").Run(ctx) != nil {
 		if err := run.Command(interpreter.Executable, "-I", "-m", "ensurepip").Run(ctx); err != nil {
-			return interpreter, fmt.Errorf("%s has no pip and cannot get it (%w). Give -venv a new folder", interpreter.Prefix, err)
+			return interpreter, fmt.Errorf("%s has no pip and cannot get it (%w). Give -venv a new folder",
+				interpreter.Prefix, err)
 		}
 	}
 	return interpreter, nil
-}
-
-// requirements are the wheel's Requires-Dist lines.
-func requirements(wheel string) ([]string, error) {
-	archive, err := zip.OpenReader(wheel)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a wheel: %w", wheel, err)
-	}
-	defer archive.Close()
-	names, _ := fs.Glob(archive, "*.dist-info/METADATA")
-	if len(names) != 1 {
-		return nil, fmt.Errorf("%s is not a wheel: it needs one METADATA file and has %d", wheel, len(names))
-	}
-	metadata, err := archive.Open(names[0])
-	if err != nil {
-		return nil, err
-	}
-	defer metadata.Close()
-	header, err := textproto.NewReader(bufio.NewReader(io.LimitReader(metadata, 1<<20))).ReadMIMEHeader()
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("the METADATA of %s cannot be read: %w", wheel, err)
-	}
-	return header.Values("Requires-Dist"), nil
 }
 
 // removePaddles uninstalls every distribution of Paddle. They all own the folder paddle, so two make a broken mixture.
@@ -121,7 +97,8 @@ func removePaddles(ctx context.Context, interpreter python.Interpreter, out *ui.
 	}
 	return filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && filepath.Base(filepath.Dir(path)) != "__pycache__" {
-			err = fmt.Errorf("%s belongs to no installed Paddle, and would mix with the new one. Move %s away, then run the same command again", path, folder)
+			err = fmt.Errorf("%s belongs to no installed Paddle, and would mix with the new one. "+
+				"Move %s away, then run the same command again", path, folder)
 		}
 		return err
 	})

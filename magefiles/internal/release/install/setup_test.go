@@ -83,7 +83,8 @@ func (u *user) hasROCm(version string) {
 func (u *user) hasGPUs(versions ...int) {
 	files := map[string]string{}
 	for i, version := range versions {
-		files[fmt.Sprintf("sys/class/kfd/kfd/topology/nodes/%d/properties", i)] = fmt.Sprintf("simd_count 80\ngfx_target_version %d\nlocation_id %d\n", version, i<<8)
+		path := fmt.Sprintf("sys/class/kfd/kfd/topology/nodes/%d/properties", i)
+		files[path] = fmt.Sprintf("simd_count 80\ngfx_target_version %d\nlocation_id %d\n", version, i<<8)
 	}
 	u.Settings.SysRoot = testenv.Files(u, u.TempDir(), files)
 }

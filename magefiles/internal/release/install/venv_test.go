@@ -47,11 +47,11 @@ func TestASystemPythonIsNeverTheDestination(t *testing.T) {
 		"Give -python an interpreter": {Python: "python9"},
 		"Give one of the two":         {Local: true, Tag: tag},
 	} {
-		_, err := place(t.Context(), o)
+		_, err := installWheel(t.Context(), o)
 		u.fails(err, want)
 	}
 	u.Python, u.Venv = "", "new"
-	_, err := place(t.Context(), u.Options)
+	_, err := installWheel(t.Context(), u.Options)
 	u.fails(err, "no release")
 	if entries, _ := os.ReadDir(here); len(entries) > 0 {
 		t.Errorf("it made %v with no wheel to install", entries)
@@ -90,14 +90,14 @@ func TestPipReplacesAnotherPaddleAndVerifyRuns(t *testing.T) {
 	u.must(err)
 	u.Local, u.Settings.Cache = true, u.maintainer.Settings.Cache
 	u.server.Requests()
-	_, err = place(t.Context(), u.Options)
+	_, err = installWheel(t.Context(), u.Options)
 	u.fails(err, "No Paddle was changed")
 	if !has("paddle/first.py") || !has("paddle/cpu_only.py") {
 		t.Fatal("a missing requirement cost the user their Paddle")
 	}
 
 	offer(wheeltest.Wheel{Name: "needed", Tag: "py3-none-any"})
-	_, err = place(t.Context(), u.Options)
+	_, err = installWheel(t.Context(), u.Options)
 	u.must(err)
 	u.saw("Removing paddlepaddle 3.3.1")
 	for name, want := range map[string]bool{
@@ -118,7 +118,7 @@ func TestPipReplacesAnotherPaddleAndVerifyRuns(t *testing.T) {
 	_, err = other.install(t.Context(), path, u.UI)
 	u.fails(err, "is not for Python 3.11")
 	u.must(os.Truncate(path, 100))
-	_, err = place(t.Context(), u.Options)
+	_, err = installWheel(t.Context(), u.Options)
 	u.fails(err, "has changed since it was built")
 }
 
@@ -129,7 +129,8 @@ func TestFilesOfNoDistributionAreNeitherMixedNorDeleted(t *testing.T) {
 	}
 	testenv.Files(t, interpreter.Packages, map[string]string{"paddle/base/mine.py": "mine"})
 	err := removePaddles(t.Context(), interpreter, nil)
-	if err == nil || !strings.Contains(err.Error(), "mine.py belongs to no installed Paddle") || testenv.Read(t, interpreter.Packages, "paddle/base/mine.py") != "mine" {
+	if err == nil || !strings.Contains(err.Error(), "mine.py belongs to no installed Paddle") ||
+		testenv.Read(t, interpreter.Packages, "paddle/base/mine.py") != "mine" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,4 +1,5 @@
-package release
+// Package manifest describes a released wheel, in its tag and its manifest: `release` writes both, and `install` reads.
+package manifest
 
 import (
 	"encoding/json"
@@ -13,13 +14,8 @@ import (
 	"model-paddle/magefiles/internal/wheel"
 )
 
-// The assets beside the wheel.
-const (
-	ManifestFile = "release-manifest.json"
-	verdictFile  = "verify-output.json"
-	patchesFile  = "patches.tar.gz"
-	sumsFile     = "SHA256SUMS"
-)
+// File is the name of the manifest among a release's assets.
+const File = "release-manifest.json"
 
 // Manifest says what a released wheel was made from and what it needs. Its schema is docs/release-manifest.schema.json.
 // It holds no time and no path, so that every run writes the same bytes.
@@ -72,13 +68,13 @@ type Verification struct {
 	AtRisk     []string `json:"operators_at_risk"`
 }
 
-// describe fills in what the audit read in the wheel itself.
-func describe(report wheel.Report) Manifest {
+// FromAudit fills in what the audit read in the wheel itself.
+func FromAudit(report wheel.Report) Manifest {
 	id := report.Identity
 	m := Manifest{
 		SchemaVersion: store.SchemaVersion, ROCm: id.ROCm, HIP: id.HIP, Compiler: redact.Text(id.Compiler),
 		PrecompiledHeaders: id.PrecompiledHeaders, Targets: report.Targets, WaveSize: id.WaveSize, Python: id.Python,
-		GLIBC: report.GLIBC, GLIBCXX: report.GLIBCXX, Needed: set(report.Needed),
+		GLIBC: report.GLIBC, GLIBCXX: report.GLIBCXX, Needed: store.SortedSet(report.Needed),
 	}
 	m.Wheel.Version = report.Version
 	if len(report.Tags) > 0 {
@@ -100,30 +96,28 @@ func describe(report wheel.Report) Manifest {
 	return m
 }
 
-// set merges lists into a sorted one that is never null in JSON.
-func set(lists ...[]string) []string {
-	merged := append([]string{}, slices.Concat(lists...)...)
-	slices.Sort(merged)
-	return slices.Compact(merged)
-}
-
 var (
 	wheelFile = regexp.MustCompile(`^[0-9A-Za-z][\w.+-]{0,200}\.whl$`)
 	digest    = regexp.MustCompile(`^[0-9a-f]{64}$`)
 )
 
-// ParseManifest reads a release's manifest. The wheel's name and digest are then safe to use in a path.
-func ParseManifest(data []byte) (Manifest, error) {
+// ValidWheelName reports whether a file name is safe in a path, and one that GitHub keeps as it is.
+func ValidWheelName(name string) bool { return wheelFile.MatchString(name) }
+
+// Parse reads a release's manifest. The wheel's name and digest are then safe to use in a path.
+func Parse(data []byte) (Manifest, error) {
 	var m Manifest
 	err := json.Unmarshal(data, &m) // reads on past a field of another type
 	if m.SchemaVersion > store.SchemaVersion {
-		return m, fmt.Errorf("its manifest has schema_version %d, from a newer model-paddle: run `git pull`", m.SchemaVersion)
+		return m, fmt.Errorf("its manifest has schema_version %d, from a newer model-paddle: run `git pull`",
+			m.SchemaVersion)
 	}
 	if err != nil {
-		return m, fmt.Errorf("its %s is damaged: %w", ManifestFile, err)
+		return m, fmt.Errorf("its %s is damaged: %w", File, err)
 	}
-	if m.SchemaVersion < 1 || !wheelFile.MatchString(m.Wheel.File) || !digest.MatchString(m.Wheel.SHA256) || m.Wheel.Size <= 0 {
-		return m, fmt.Errorf("its %s does not name a wheel with a plain file name, a size and a SHA-256", ManifestFile)
+	if m.SchemaVersion < 1 || !wheelFile.MatchString(m.Wheel.File) || !digest.MatchString(m.Wheel.SHA256) ||
+		m.Wheel.Size <= 0 {
+		return m, fmt.Errorf("its %s does not name a wheel with a plain file name, a size and a SHA-256", File)
 	}
 	return m, nil
 }

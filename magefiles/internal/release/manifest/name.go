@@ -1,14 +1,14 @@
-package release
+package manifest
 
 import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
@@ -33,7 +33,8 @@ func (n Name) String() string {
 const targetForm = `gfx[0-9a-f]+(?:(?:-\d)?-generic)?`
 
 var (
-	tagForm     = regexp.MustCompile(`^paddle-(v[0-9A-Za-z.]+)-rocm(\d+\.\d+)((?:-` + targetForm + `)+)-py(\d{2,}[a-z]*)(?:-r([2-9]|[1-9]\d{1,3}))?$`)
+	tagForm = regexp.MustCompile(`^paddle-(v[0-9A-Za-z.]+)-rocm(\d+\.\d+)((?:-` + targetForm + `)+)` +
+		`-py(\d{2,}[a-z]*)(?:-r([2-9]|[1-9]\d{1,3}))?$`)
 	targetInTag = regexp.MustCompile(targetForm)
 	notInTag    = regexp.MustCompile(`[^0-9A-Za-z]+`)
 )
@@ -48,8 +49,8 @@ func ParseName(tag string) (Name, bool) {
 	return Name{match[1], match[2], targetInTag.FindAllString(match[3], -1), match[4], revision}, true
 }
 
-// name is that of the release which the manifest describes.
-func (m Manifest) name(revision int) Name {
+// Name is that of the release which the manifest describes.
+func (m Manifest) Name(revision int) Name {
 	paddle := "v" + notInTag.ReplaceAllString(m.Wheel.Version, ".")
 	if m.Paddle.Tag != "v"+m.Wheel.Version {
 		paddle += fmt.Sprintf(".g%.7s", m.Paddle.Commit)
@@ -58,6 +59,6 @@ func (m Manifest) name(revision int) Name {
 	for _, target := range m.Targets {
 		targets = append(targets, gfx.Base(target))
 	}
-	slices.Sort(targets)
-	return Name{paddle, version.MajorMinor(m.ROCm), slices.Compact(targets), strings.TrimPrefix(m.PythonABI, "cp"), revision}
+	python := strings.TrimPrefix(m.PythonABI, "cp")
+	return Name{paddle, version.MajorMinor(m.ROCm), store.SortedSet(targets), python, revision}
 }

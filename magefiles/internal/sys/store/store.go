@@ -3,6 +3,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -11,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2/maybe"
 )
@@ -39,6 +41,13 @@ func Marshal(document any) ([]byte, error) {
 	return out.Bytes(), err
 }
 
+// SortedSet merges lists into their distinct values, in order. It is never nil, which JSON would show as null.
+func SortedSet[T cmp.Ordered](lists ...[]T) []T {
+	merged := append([]T{}, slices.Concat(lists...)...)
+	slices.Sort(merged)
+	return slices.Compact(merged)
+}
+
 // WriteJSON stores a document.
 func WriteJSON(path string, document any) error {
 	data, err := Marshal(document)
@@ -63,7 +72,8 @@ func Unmarshal(name string, data []byte, document any) error {
 		SchemaVersion int `json:"schema_version"`
 	}
 	if json.Unmarshal(data, &header) == nil && header.SchemaVersion > SchemaVersion {
-		return fmt.Errorf("%s has schema_version %d, from a newer model-paddle. Run `git pull`", name, header.SchemaVersion)
+		return fmt.Errorf("%s has schema_version %d, from a newer model-paddle. Run `git pull`",
+			name, header.SchemaVersion)
 	}
 	if err := json.Unmarshal(data, document); err != nil {
 		return fmt.Errorf("%s is damaged (%w). Move it away and run the command again", name, err)

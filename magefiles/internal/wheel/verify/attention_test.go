@@ -20,7 +20,7 @@ func TestFlashAttentionThatCannotLoadIsOnlyAbsent(t *testing.T) {
 	venv := pretendGPU(t, "half", "bf16", "hygon_flash")
 	result := verdict(t, Options{Settings: onHost(t, "gfx1151"), Python: venv}, Succeeded, 0)
 	wantStatus(t, result, StatusAbsent, attentionBF16, attentionFP16)
-	must(t, result.Proves(result.WheelSHA256))
+	must(t, result.Proves(realWheelDigest(t)))
 	wantText(t, result.Checks[len(result.Checks)-1].Detail, "libflashattn.so")
 	wantText(t, printed(result), attentionFP16+". "+attentionFix)
 
@@ -40,11 +40,12 @@ for dtype in ("float16", "bfloat16"):
 // attentionOnly is the verdict on a GPU that passed all else, and has these faults.
 func attentionOnly(t *testing.T, timeout time.Duration, faults ...string) Result {
 	t.Helper()
-	s := bareSession(t, python.Venv(pretendGPU(t, faults...)).Python())
-	s.Timeout, s.result = timeout, Result{Device: gpu, FullTable: true, Checks: []Check{passed(kernelCheck, "")}}
-	s.tryAttention(t.Context())
-	s.result.conclude()
-	return s.result
+	probe := bareProber(t, python.Venv(pretendGPU(t, faults...)).Python())
+	probe.timeout = timeout
+	result := Result{Device: gpu, FullTable: true, Checks: []Check{passed(kernelCheck, "")}}
+	result.add(tryAttention(t.Context(), gpu, probe)...)
+	result.conclude()
+	return result
 }
 
 func TestAttentionThatCrashesOrHangsIsOnlyAbsent(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"model-paddle/magefiles/internal/diagnose"
 	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // Status is what became of one check.
@@ -53,6 +54,17 @@ func failed(name string, means State, detail, fix string) Check {
 
 func (c Check) warns() bool { return c.Status == StatusWarning }
 
+// blocks reports whether a check of the set-up leaves nothing to run.
+func (c Check) blocks() bool {
+	return c.Status == StatusFailed || c.Status == StatusCrashed || c.Status == StatusTimedOut
+}
+
+// add records checks, and reports whether none of them blocks the run.
+func (r *Result) add(checks ...Check) bool {
+	r.Checks = append(r.Checks, checks...)
+	return !slices.ContainsFunc(checks, Check.blocks)
+}
+
 // diagnosed gives the check the cause and fix of a known failure in what the child printed.
 func (c Check) diagnosed(output string) Check {
 	findings := diagnose.Text(output).Findings
@@ -93,7 +105,7 @@ func oneLine(text string) string {
 // conclude derives the verdict from the checks.
 func (r *Result) conclude() {
 	r.NearMisses, r.Absent = nil, nil
-	var called []State
+	var states []State
 	for i := range r.Checks {
 		c := &r.Checks[i]
 		c.OK = c.Status == StatusPassed || c.Status == StatusNearMiss || c.Status == StatusAbsent
@@ -110,21 +122,19 @@ func (r *Result) conclude() {
 		case c.Status != StatusNotRun:
 			c.Means = Crashed
 		}
-		called = append(called, c.Means)
+		states = append(states, c.Means)
 	}
-	for _, operators := range []*[]string{&r.NearMisses, &r.Absent, &r.AtRisk} {
-		slices.Sort(*operators)
-		*operators = append([]string{}, slices.Compact(*operators)...) // never null
-	}
+	r.NearMisses, r.Absent = store.SortedSet(r.NearMisses), store.SortedSet(r.Absent)
+	r.AtRisk = store.SortedSet(r.AtRisk)
 
 	// The first of these explains the others: wrong numbers matter little if it is the wrong wheel.
 	for _, state := range []State{NotROCm, WrongGPUTarget, WrongResults, ImportFailed, NoDevice, Crashed, TimedOut} {
-		if slices.Contains(called, state) {
+		if slices.Contains(states, state) {
 			r.State = state
 			return
 		}
 	}
-	// Success has to be earned: the absence of failures is not enough.
+	// Having no failure is not enough: a kernel must have run on the GPU.
 	r.State = Crashed
 	if r.Device == gpu && slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Name == kernelCheck && c.OK }) {
 		r.State = Succeeded

@@ -158,11 +158,23 @@ func fixturePython(t *testing.T, name string) string {
 	return python.Venv(testenv.Fixture(t, name)).Python()
 }
 
-// bareSession is for running one stage alone.
-func bareSession(t *testing.T, python string) *session {
+// bareProber is for running one stage alone.
+func bareProber(t *testing.T, python string) prober {
 	t.Helper()
 	space, err := openWorkspace(t.Context(), t.TempDir(), nil)
 	must(t, err)
 	t.Cleanup(space.close)
-	return &session{Options: Options{Timeout: time.Minute, UI: &ui.Printer{W: io.Discard}}, workspace: space, python: python}
+	return prober{workspace: space, python: python, timeout: time.Minute, out: &ui.Printer{W: io.Discard}}
+}
+
+// realWheelDigest is the SHA-256 of the wheel file that the fixture's Paddle was installed from.
+func realWheelDigest(t *testing.T) string {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(testenv.Fixture(t, "wheels"), "paddlepaddle-3.3.1-cp312-*.whl"))
+	if len(paths) != 1 {
+		t.Fatalf("want one Paddle wheel among the fixtures, got %q", paths)
+	}
+	digest, err := store.SHA256(paths[0])
+	must(t, err)
+	return digest
 }

@@ -70,7 +70,7 @@ func TestInterruptWritesNoVerdict(t *testing.T) {
 	if _, err := Run(ctx, options); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
-	if store.Exists(filepath.Join(Dir(options.Settings.Cache), "verify-output.json")) {
+	if store.Exists(filepath.Join(cache.Verify(options.Settings.Cache), "verify-output.json")) {
 		t.Error("an interrupted run left a verdict")
 	}
 }
@@ -95,7 +95,8 @@ func TestEnvironmentIsTheChildsAlone(t *testing.T) {
 	before := strings.Join(os.Environ(), "\n")
 
 	result := verdict(t, Options{Settings: settings, Python: venv, Quick: true}, Succeeded, 0)
-	wantText(t, childEnv(venv), "HSA_ENABLE_DXG_DETECTION=1", "MIOPEN_FIND_MODE=2", "ROCM_PATH="+settings.ROCmPath, "FLAGS_enable_api_kernel_fallback=0")
+	wantText(t, childEnv(venv), "HSA_ENABLE_DXG_DETECTION=1", "MIOPEN_FIND_MODE=2", "ROCM_PATH="+settings.ROCmPath,
+		"FLAGS_enable_api_kernel_fallback=0")
 	if strings.Join(os.Environ(), "\n") != before || !result.WSL {
 		t.Error("this process's environment changed, or WSL2 was not recorded")
 	}

@@ -8,7 +8,7 @@ import (
 // eventMark starts the probe's own lines, among whatever Paddle and ROCm print.
 const eventMark = "@model-paddle "
 
-// step is something that the probe is about to try. Its check stands if the probe gets no further.
+// step is something that the probe is about to try. If the probe ends there, its check is recorded as the failure.
 type step struct {
 	Check
 	Patience int `json:"patience"` // how many times the plain limit it may take
@@ -24,9 +24,9 @@ type listener struct {
 	checks    []Check
 	exception string
 	finished  bool
-	// chatter is the end of what else was printed during the current step.
-	chatter []byte
-	partial []byte
+	// otherOutput is the tail of what the current step printed besides events.
+	otherOutput []byte
+	partial     []byte
 }
 
 func (l *listener) Write(p []byte) (int, error) {
@@ -40,14 +40,14 @@ func (l *listener) Write(p []byte) (int, error) {
 		l.partial = rest
 		if event, marked := bytes.CutPrefix(line, []byte(eventMark)); !marked || !l.take(event) {
 			const keep = 32 << 10
-			l.chatter = append(append(l.chatter, line...), '\n')
-			l.chatter = l.chatter[max(0, len(l.chatter)-keep):]
+			l.otherOutput = append(append(l.otherOutput, line...), '\n')
+			l.otherOutput = l.otherOutput[max(0, len(l.otherOutput)-keep):]
 		}
 	}
 }
 
 // printed is what Python, Paddle and ROCm have said since the last step began.
-func (l *listener) printed() string { return string(l.chatter) + string(l.partial) }
+func (l *listener) printed() string { return string(l.otherOutput) + string(l.partial) }
 
 func (l *listener) take(line []byte) bool {
 	var event struct {
@@ -62,7 +62,7 @@ func (l *listener) take(line []byte) bool {
 	}
 	switch {
 	case event.Step != nil:
-		l.step, l.chatter = *event.Step, nil
+		l.step, l.otherOutput = *event.Step, nil
 		l.onStep(l.step)
 	case event.Check != nil:
 		l.checks, l.step = append(l.checks, *event.Check), l.idle

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"debug/elf"
 	"fmt"
@@ -10,8 +11,10 @@ import (
 	"strings"
 
 	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/version"
+	"model-paddle/magefiles/internal/wheel"
 )
 
 // lazyLibraries are opened by these unversioned names when an operator first needs them, so neither ldd nor an
@@ -33,12 +36,13 @@ type loaded struct {
 }
 
 // checkLoader opens what Paddle would, in the Python and the environment that Paddle will have.
-func (s *session) checkLoader(ctx context.Context) bool {
-	hip := s.hipLibrary()
+// It returns the target of the GPU that Paddle will get, if that is known.
+func checkLoader(ctx context.Context, audit wheel.Report, probe prober) (target string, checks []Check) {
+	m, hip := probe.machine, hipLibrary(audit)
 	ask := request{Stage: "loader", Libraries: []string{"libstdc++.so.6"}}
 	var lazy []string
 	if hip != "" {
-		env := s.env()
+		env := probe.env()
 		for name, flag := range lazyLibraries() {
 			if env[flag] == "" || !store.Exists(filepath.Join(env[flag], name)) {
 				lazy = append(lazy, name)
@@ -48,39 +52,46 @@ func (s *session) checkLoader(ctx context.Context) bool {
 		ask.Libraries = slices.Concat(ask.Libraries, []string{hip}, lazy)
 	}
 	var found loaded
-	if (hip != "" || s.audit.GLIBCXX != "") && !s.probe(ctx, ask, &found) {
-		return false
+	if hip != "" || audit.GLIBCXX != "" {
+		var finished bool
+		if checks, finished = probe.run(ctx, ask, &found); !finished {
+			return "", checks
+		}
 	}
 
-	var checks []Check
-	if s.audit.GLIBCXX != "" {
-		checks = append(checks, fitLibstdcxx(s.audit.GLIBCXX, found.Libstdcxx))
+	if audit.GLIBCXX != "" {
+		checks = append(checks, fitLibstdcxx(audit.GLIBCXX, found.Libstdcxx))
 	}
 	if reason, missing := found.Missing[hip]; missing {
-		checks = append(checks, s.missingHIP(hip, reason))
+		checks = append(checks, missingHIP(hip, reason, m.rocm.Version))
 	} else if hip != "" {
 		checks = append(checks, fitLazy(lazy, found.Missing))
 	}
-	if found.GPUTarget != "" {
-		s.recordGPU(found.GPUTarget)
-		if len(s.audit.Targets) > 0 {
-			checks = append(checks, s.fitGPU(found.GPUTarget))
-		}
-	} else if gpus := s.host.GPUs; len(gpus) > 0 && len(s.result.Overrides) == 0 &&
-		!slices.ContainsFunc(gpus, func(g host.GPU) bool { return g.Target != gpus[0].Target }) {
-		s.recordGPU(gpus[0].Target) // HIP did not say, but there is only one kind
+	if found.GPUTarget != "" && len(audit.Targets) > 0 {
+		checks = append(checks, fitGPU(audit.Targets, found.GPUTarget, m))
 	}
-	return s.add(checks...)
+	return cmp.Or(found.GPUTarget, m.onlyTarget()), checks
 }
 
-func (s *session) missingHIP(library, reason string) Check {
+// onlyTarget is the target of the host's GPUs if they are all alike and undisguised, and otherwise "".
+func (m machine) onlyTarget() string {
+	gpus := m.host.GPUs
+	differs := func(g host.GPU) bool { return g.Target != gpus[0].Target }
+	if len(gpus) == 0 || len(m.overrides) > 0 || slices.ContainsFunc(gpus, differs) {
+		return ""
+	}
+	return gpus[0].Target
+}
+
+func missingHIP(library, reason, rocmVersion string) Check {
 	major := version.Major(strings.TrimPrefix(library, "libamdhip64.so"))
 	have := "no ROCm"
-	if s.rocm.Version != "" {
-		have = "ROCm " + s.rocm.Version
+	if rocmVersion != "" {
+		have = "ROCm " + rocmVersion
 	}
-	return failed("HIP runtime", ImportFailed, fmt.Sprintf("the wheel is for ROCm %d, and this host has %s: %s", major, have, reason),
-		fmt.Sprintf("Set ROCM_PATH to a ROCm %d, or run `go tool mage detect` for what to install.", major))
+	return failed("HIP runtime", ImportFailed,
+		fmt.Sprintf("the wheel is for ROCm %d, and this host has %s: %s", major, have, reason),
+		fmt.Sprintf("Set ROCM_PATH to a ROCm %d, or run %s for what to install.", major, self.Command("detect")))
 }
 
 // fitLazy only warns, since most programs need few of them. The table fails if it needs one.
@@ -94,7 +105,8 @@ func fitLazy(names []string, missing map[string]string) Check {
 	}
 	if len(reasons) > 0 {
 		check.Status, check.Detail = StatusWarning, "Paddle will not be able to load "+strings.Join(reasons, ", ")
-		check.Fix = "The unversioned names come with ROCm's development packages. Run `go tool mage detect` for the install command."
+		check.Fix = fmt.Sprintf("The unversioned names come with ROCm's development packages. "+
+			"Run %s for the install command.", self.Command("detect"))
 	}
 	return check
 }
@@ -102,12 +114,14 @@ func fitLazy(names []string, missing map[string]string) Check {
 func fitLibstdcxx(needed, path string) Check {
 	const name = "libstdc++"
 	if path == "" {
-		return failed(name, ImportFailed, "this Python cannot load libstdc++.so.6", "Install the distribution's libstdc++ package.")
+		return failed(name, ImportFailed, "this Python cannot load libstdc++.so.6",
+			"Install the distribution's libstdc++ package.")
 	}
 	offered := newestGLIBCXX(path)
 	if offered != "" && version.Compare(needed, offered) > 0 {
 		return failed(name, ImportFailed,
-			fmt.Sprintf("the wheel needs GLIBCXX_%s, and this Python loads %s, which ends at GLIBCXX_%s", needed, path, offered),
+			fmt.Sprintf("the wheel needs GLIBCXX_%s, and this Python loads %s, which ends at GLIBCXX_%s",
+				needed, path, offered),
 			"Use the system's Python: conda's brings an older libstdc++, even to a venv. Otherwise update libstdc++.")
 	}
 	return passed(name, "GLIBCXX_"+offered)

@@ -9,6 +9,7 @@ import (
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -35,50 +36,65 @@ func findModel(flag string, dir *string) (err error) {
 	if *dir == "" {
 		return nil
 	}
-	if *dir, err = filepath.Abs(config.ExpandHome(*dir)); err == nil && !store.Exists(filepath.Join(*dir, "inference.yml")) {
-		return fmt.Errorf("%s: %s has no inference.yml. Give the folder of an exported model, such as PP-OCRv5_mobile_%s", flag, *dir, flag[1:4])
+	*dir, err = filepath.Abs(config.ExpandHome(*dir))
+	if err == nil && !store.Exists(filepath.Join(*dir, "inference.yml")) {
+		return fmt.Errorf("%s: %s has no inference.yml. "+
+			"Give the folder of an exported model, such as PP-OCRv5_mobile_%s", flag, *dir, flag[1:4])
 	}
 	return err
 }
 
 // readPage has PaddleOCR read a page on the GPU, and on the CPU as a control.
-func (s *session) readPage(ctx context.Context) {
-	ask := request{Stage: "models", DetModel: s.DetModel, RecModel: s.RecModel, Downloads: filepath.Join(s.dir, "models")}
-	if !s.installOCR(ctx) || !s.probe(ctx, ask, &ask) {
-		return
+func readPage(ctx context.Context, device string, s subject, o Options, probe prober) []Check {
+	var installed Check
+	probe.python, installed = installOCR(ctx, s, probe)
+	if installed.blocks() {
+		return []Check{installed}
 	}
-	ask.Stage = "ocr"
+	downloads := filepath.Join(probe.dir, "models")
+	ask := request{Stage: "models", DetModel: o.DetModel, RecModel: o.RecModel, Downloads: downloads}
+	checks, finished := probe.run(ctx, ask, &ask) // the answer has the folders of the models that it downloaded
+	checks = slices.Insert(checks, 0, installed)
+	if !finished {
+		return checks
+	}
 	var control *reading
-	for _, ask.Device = range slices.Compact([]string{cpu, s.result.Device}) {
-		s.UI.Step("Reading a page with PaddleOCR on %s", ask.Device)
+	for _, on := range slices.Compact([]string{cpu, device}) {
+		probe.out.Step("Reading a page with PaddleOCR on %s", on)
+		ask.Stage, ask.Device = "ocr", on
 		var got reading
-		if s.probe(ctx, ask, &got) {
-			s.add(got.judge(ask.Device, control))
+		more, finished := probe.run(ctx, ask, &got)
+		checks = append(checks, more...)
+		if finished {
+			checks = append(checks, got.judge(on, control))
 			control = &got
 		}
 	}
+	return checks
 }
 
-func (s *session) installOCR(ctx context.Context) bool {
+// installOCR returns a Python that has both the subject and PaddleOCR.
+func installOCR(ctx context.Context, s subject, probe prober) (string, Check) {
 	const name = "pip install paddleocr"
-	s.UI.Step("Installing %s: about 1.6 GB, unless they are there", strings.Join(OCRPackages(), " and "))
-	if s.Wheel == "" {
+	probe.out.Step("Installing %s: about 1.6 GB, unless they are there", strings.Join(OCRPackages(), " and "))
+	interpreter := s.python
+	if s.wheel == "" {
 		// The user's own packages stay as they are: a throwaway venv sees them, and takes whatever is added.
-		venv := python.Venv(filepath.Join(s.scratch, "venv"))
+		venv := python.Venv(filepath.Join(probe.scratch, "venv"))
 		err := venv.Create(ctx, s.python)
 		var made python.Interpreter
 		if err == nil {
 			made, err = python.Inspect(ctx, venv.Python())
 		}
 		if err == nil {
-			err = store.Write(filepath.Join(made.Packages, "probed.pth"), siteFile(s.installed.Path), 0o644)
+			err = store.Write(filepath.Join(made.Packages, "probed.pth"), siteFile(s.sitePackages), 0o644)
 		}
 		if err != nil {
-			return s.add(failed(name, ImportFailed, err.Error(), "Run `go tool mage detect` for what this Python lacks."))
+			return "", venvFailed(name, err)
 		}
-		s.python = venv.Python()
+		interpreter = venv.Python()
 	}
-	return s.pip(ctx, name, OCRPackages()...)
+	return interpreter, pipInstall(ctx, name, interpreter, probe.log, OCRPackages()...)
 }
 
 // siteFile is a .pth file that adds these folders, with their own .pth files. Python reads Go's quoting.
@@ -99,9 +115,10 @@ func (r reading) judge(device string, control *reading) Check {
 	switch {
 	case device == cpu || control != nil && sameText(r.Read, control.Read):
 		check.Status, check.Cause = StatusWarning, "the models, since this is what the CPU reads"
-		check.Fix = "Run `go tool mage verify -ocr` with trained models that read English."
+		check.Fix = fmt.Sprintf("Run %s with trained models that read English.", self.Command("verify -ocr"))
 	case control != nil && sameText(control.Read, r.Drawn):
-		check.Status, check.Cause = StatusWrong, "the GPU's numbers, since the CPU reads the page right with the same models"
+		check.Status = StatusWrong
+		check.Cause = "the GPU's numbers, since the CPU reads the page right with the same models"
 	default:
 		check.Status, check.Cause = StatusWrong, "the GPU's numbers or the models: the CPU read neither this nor the page"
 	}

@@ -88,11 +88,12 @@ func TestGPUMisreadIsWrongAndTheUsersVenvStaysClean(t *testing.T) {
 }
 
 func TestFailedDownloadNamesTheFlags(t *testing.T) {
-	s := bareSession(t, fixturePython(t, "ocr-venv"))
+	probe := bareProber(t, fixturePython(t, "ocr-venv"))
 	requests := trapNetwork(t)
-	s.probe(t.Context(), request{Stage: "models", DetModel: "given", Downloads: t.TempDir()}, nil)
-	s.result.conclude()
-	wantText(t, printed(s.result), "download PP-OCRv5_mobile_rec: ", "-recModel=DIR", string(ImportFailed))
+	checks, _ := probe.run(t.Context(), request{Stage: "models", DetModel: "given", Downloads: t.TempDir()}, nil)
+	result := Result{Checks: checks}
+	result.conclude()
+	wantText(t, printed(result), "download PP-OCRv5_mobile_rec: ", "-recModel=DIR", string(ImportFailed))
 	if requests.Load() == 0 {
 		t.Error("HF_ENDPOINT was not asked")
 	}

@@ -7,14 +7,18 @@ import (
 	"slices"
 	"strings"
 
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/ui"
+	"model-paddle/magefiles/internal/wheel"
 )
 
 // Print writes what went wrong, one entry per operator, and then the verdict.
 func (r Result) Print(out *ui.Printer) {
 	r.printFaults(out)
-	if count := r.count(func(c Check) bool { return c.Op != "" && c.Status == StatusPassed }); count > 0 && r.ranTable() {
-		out.Info("%d of %d numeric checks passed on %s.", count, r.count(func(c Check) bool { return c.Op != "" }), r.Device)
+	numeric := r.count(func(c Check) bool { return c.Op != "" })
+	right := r.count(func(c Check) bool { return c.Op != "" && c.Status == StatusPassed })
+	if right > 0 && r.ranTable() {
+		out.Info("%d of %d numeric checks passed on %s.", right, numeric, r.Device)
 	}
 	for _, c := range r.Checks {
 		if c.OK && strings.HasPrefix(c.Name, ocrCheck) {
@@ -23,11 +27,12 @@ func (r Result) Print(out *ui.Printer) {
 	}
 	r.printAbsent(out)
 	for _, key := range slices.Sorted(maps.Keys(r.Overrides)) {
-		out.Warn("%s=%s disguises the GPU, so this verdict cannot back a release. Unset it and run `%s verify`.",
-			key, r.Overrides[key], ui.Command)
+		out.Warn("%s=%s disguises the GPU, so this verdict cannot back a release. Unset it and run %s.",
+			key, r.Overrides[key], self.Command("verify"))
 	}
 	if len(r.AtRisk) > 0 {
-		out.Warn("The build left out edit groups, so these operators may be wrong at other shapes: %s.", strings.Join(r.AtRisk, ", "))
+		out.Warn("The build left out edit groups, so these operators may be wrong at other shapes: %s.",
+			strings.Join(r.AtRisk, ", "))
 	}
 	if len(r.NearMisses) > 0 {
 		out.Warn("Just outside their tolerance: %s.", strings.Join(r.NearMisses, ", "))
@@ -35,7 +40,14 @@ func (r Result) Print(out *ui.Printer) {
 	if r.Path != "" {
 		out.Info("Verdict: %s\nLog: %s", r.Path, r.Log)
 	}
-	[]func(string, ...any){out.OK, out.Error, out.Warn}[r.ExitStatus()]("%s: %s", r.State, r.meaning())
+	switch r.ExitStatus() {
+	case 0:
+		out.OK("%s: %s", r.State, r.meaning())
+	case 2:
+		out.Warn("%s: %s", r.State, r.meaning())
+	default:
+		out.Error("%s: %s", r.State, r.meaning())
+	}
 }
 
 func (r Result) printFaults(out *ui.Printer) {
@@ -64,7 +76,7 @@ func (r Result) printFaults(out *ui.Printer) {
 	}
 }
 
-// printAbsent gives each way round once, after the operators that it is for.
+// printAbsent gives each workaround once, after the operators that it is for.
 func (r Result) printAbsent(out *ui.Printer) {
 	fixes := map[string]string{}
 	for _, c := range r.Checks {
@@ -75,7 +87,7 @@ func (r Result) printAbsent(out *ui.Printer) {
 	operators := map[string][]string{}
 	for _, op := range r.Absent {
 		// The table's absent checks carry no fix, and are all BF16 kernels.
-		fix := cmp.Or(fixes[op], "For BF16, build with PATCHES_ENABLE=bf16.")
+		fix := cmp.Or(fixes[op], "For BF16, build with "+wheel.BF16.Setting()+".")
 		operators[fix] = append(operators[fix], op)
 	}
 	for _, fix := range slices.Sorted(maps.Keys(operators)) {
@@ -92,7 +104,7 @@ func (r Result) meaning() string {
 		}
 		return "Paddle computes on " + where + ", and agrees with NumPy."
 	case WrongResults:
-		return "do not use this wheel. Run `" + ui.Command + " report` and file it."
+		return "do not use this wheel. Run " + self.Command("report") + " and file it."
 	case NoDevice:
 		return "the wheel loads, but no GPU is here to check its numbers."
 	case WrongGPUTarget:
@@ -102,7 +114,7 @@ func (r Result) meaning() string {
 	case ImportFailed:
 		return "something could not be installed or loaded."
 	}
-	return "the checks did not all finish. If no fix above helps, run `" + ui.Command + " report` and file it."
+	return "the checks did not all finish. If no fix above helps, run " + self.Command("report") + " and file it."
 }
 
 func (r Result) ranTable() bool {

@@ -8,10 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"time"
 
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
 )
 
 //go:embed probe/*.py
@@ -31,30 +34,39 @@ type request struct {
 	Downloads string   `json:"downloads,omitempty"`
 }
 
-// errSilent cancels a probe that has overrun its step.
-var errSilent = errors.New("silent")
+// errStepTimeout cancels a probe that has overrun its step.
+var errStepTimeout = errors.New("the step timed out")
 
-// probe runs one stage in a child, adds its checks to the result and decodes what it learnt into facts.
-// It reports whether the stage ran to its end. If not, the last check is that of the step that ended it.
-func (s *session) probe(ctx context.Context, ask request, facts any) bool {
+// prober runs the probe with one Python.
+type prober struct {
+	workspace
+	machine machine
+	python  string
+	targets []string // the wheel's, which choose the GPU
+	timeout time.Duration
+	out     *ui.Printer
+}
+
+// run runs one stage in a child, and decodes what it learnt into facts.
+// If the stage did not finish, the last check is that of the step that ended it.
+func (p prober) run(ctx context.Context, ask request, facts any) (checks []Check, finished bool) {
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	events := &listener{facts: facts, idle: step{Check: Check{Name: "the probe's " + ask.Stage + " stage"}, Patience: 3}}
-	events.step = events.idle
-	watchdog := time.AfterFunc(s.limit(events.step), func() { cancel(errSilent) })
+	idle := step{Check: Check{Name: "the probe's " + ask.Stage + " stage"}, Patience: 3}
+	events := &listener{facts: facts, idle: idle, step: idle}
+	watchdog := time.AfterFunc(p.limit(events.step), func() { cancel(errStepTimeout) })
 	defer watchdog.Stop()
-	events.onStep = func(next step) { watchdog.Reset(s.limit(next)) }
+	events.onStep = func(next step) { watchdog.Reset(p.limit(next)) }
 
 	input, _ := store.Marshal(ask) // plain data
-	output := io.MultiWriter(s.log, events)
+	output := io.MultiWriter(p.log, events)
 	// Paddle imports stray files from the current folder, so that is one of our own. -E ignores PYTHONPATH.
 	err := run.Cmd{
-		Name: s.python, Args: []string{"-E", "-X", "faulthandler", "-m", "probe"}, Dir: s.scratch, Env: s.env(),
+		Name: p.python, Args: []string{"-E", "-X", "faulthandler", "-m", "probe"}, Dir: p.scratch, Env: p.env(),
 		Stdin: bytes.NewReader(input), Stdout: output, Stderr: output,
 	}.Run(watched)
-	s.add(events.checks...)
 	if events.finished {
-		return true
+		return events.checks, true
 	}
 
 	last := events.step.Check
@@ -63,17 +75,27 @@ func (s *session) probe(ctx context.Context, ask request, facts any) bool {
 	case events.exception != "":
 		last.Detail = events.exception
 		last = last.diagnosed(events.printed())
-	case errors.Is(context.Cause(watched), errSilent):
+	case errors.Is(context.Cause(watched), errStepTimeout):
 		last.Status, last.Means = StatusTimedOut, TimedOut
-		last.Detail = fmt.Sprintf("no answer within %s", s.limit(events.step))
-		last.Fix = fmt.Sprintf("If this host is only slow, run `go tool mage verify -timeout=%s`.", 3*s.Timeout)
+		last.Detail = fmt.Sprintf("no answer within %s", p.limit(events.step))
+		last.Fix = fmt.Sprintf("If this host is only slow, run %s.",
+			self.Command(fmt.Sprint("verify -timeout=", 3*p.timeout)))
 	default:
 		last.Means = Crashed
 		last.Detail = "the process ended early: " + cmp.Or(err, errors.New("exit status 0")).Error()
 		last = last.diagnosed(events.printed())
 	}
-	s.add(last)
-	return false
+	return append(events.checks, last), false
 }
 
-func (s *session) limit(of step) time.Duration { return s.Timeout * time.Duration(max(of.Patience, 1)) }
+func (p prober) limit(of step) time.Duration { return p.timeout * time.Duration(max(of.Patience, 1)) }
+
+// env is the child's environment: the one that `env` prints, made strict, so that nothing quietly runs on the CPU.
+func (p prober) env() run.Env {
+	return p.machine.host.RuntimeEnv(run.Environ(), p.machine.rocm, p.targets).With(
+		"FLAGS_enable_api_kernel_fallback", "0",
+		"PADDLE_PDX_DISABLE_DEVICE_FALLBACK", "True",
+		"PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK", "True",
+		"PADDLE_PDX_CACHE_HOME", filepath.Join(p.scratch, "paddlex"),
+	)
+}

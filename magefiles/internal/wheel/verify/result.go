@@ -87,7 +87,8 @@ func (r Result) Proves(sha256 string) error {
 	case !r.FullTable:
 		return errors.New("the verdict comes from the one-kernel check, not from the numeric table")
 	case len(r.Overrides) > 0:
-		return fmt.Errorf("the verdict was reached with %s set", strings.Join(slices.Sorted(maps.Keys(r.Overrides)), " and "))
+		return fmt.Errorf("the verdict was reached with %s set",
+			strings.Join(slices.Sorted(maps.Keys(r.Overrides)), " and "))
 	case r.GPUTarget == "":
 		return errors.New("the verdict does not say which GPU it ran on")
 	}

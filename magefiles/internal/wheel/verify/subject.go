@@ -13,11 +13,27 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/wheel"
 )
 
-const getWheel = "Run `go tool mage install` or `go tool mage rebuild` for a wheel that fits."
+func getWheel() string {
+	return fmt.Sprintf("Run %s or %s for a wheel that fits.", self.Command("install"), self.Command("rebuild"))
+}
+
+// subject is the Paddle that is being verified.
+type subject struct {
+	wheel  string // "" for a Paddle that the user installed
+	sha256 string // of the wheel that its files are known to come from, or ""
+
+	audit   wheel.Report
+	audited bool // false for a Paddle that pip did not install
+
+	python        string // the interpreter that has it or, until a wheel is installed, the base for its venv
+	pythonVersion string
+	sitePackages  []string // every folder that the user's Python reads
+}
 
 // inventory is what the probed Python has installed. See probe/inventory.py.
 type inventory struct {
@@ -31,90 +47,116 @@ type inventory struct {
 	} `json:"paddles"`
 }
 
-// installWheel reads the wheel and, if it can work here, installs it in a throwaway venv.
-func (s *session) installWheel(ctx context.Context) bool {
-	s.UI.Step("Reading %s", s.Wheel)
-	var err error
-	if s.result.WheelSHA256, err = store.SHA256(s.Wheel); err == nil {
-		s.audit, err = wheel.Audit(ctx, s.Wheel, wheel.Expect{})
+// readSubject reads the wheel, or finds and reads the Paddle of the user's Python.
+func readSubject(ctx context.Context, o Options, probe prober) (subject, []Check) {
+	if o.Wheel == "" {
+		o.UI.Step("Reading the Paddle of %s", o.Python)
+		return readInstalled(ctx, probe)
 	}
-	if err != nil {
-		return s.add(failed("audit", ImportFailed, err.Error(), getWheel))
-	}
-	base, err := python.Inspect(ctx, s.Settings.Python)
-	if err != nil {
-		return s.add(failed("Python version", ImportFailed, err.Error(), "Set PYTHON_BIN to the Python that the wheel is for."))
-	}
-	s.result.PythonVersion = base.Version
-	if !s.checkFit() {
-		return false
-	}
-
-	s.UI.Step("Installing it in a throwaway venv")
-	venv := python.Venv(filepath.Join(s.scratch, "venv"))
-	s.python = venv.Python()
-	if err := venv.Create(ctx, s.Settings.Python); err != nil {
-		return s.add(failed("pip install", ImportFailed, err.Error(), "Run `go tool mage detect` for what this Python lacks."))
-	}
-	if !s.pip(ctx, "pip install", s.Wheel) || !s.takeInventory(ctx) {
-		return false
-	}
-	// A build in another terminal may have replaced the file meanwhile.
-	if now, _ := store.SHA256(s.Wheel); now != s.result.WheelSHA256 {
-		s.result.WheelSHA256 = ""
-		return s.add(failed("wheel unchanged", ImportFailed, "the wheel changed while it was installed", "Run `go tool mage verify` again."))
-	}
-	return true
+	o.UI.Step("Reading %s", o.Wheel)
+	return readWheel(ctx, o.Wheel, o.Settings.Python)
 }
 
-// inspectInstalled finds the Paddle of the user's Python, and reads it.
-func (s *session) inspectInstalled(ctx context.Context) bool {
-	s.UI.Step("Reading the Paddle of %s", s.python)
-	if !s.takeInventory(ctx) {
-		return false
-	}
+func readWheel(ctx context.Context, path, basePython string) (subject, []Check) {
+	s := subject{wheel: path, python: basePython, audited: true}
 	var err error
-	switch s.audit, err = wheel.AuditInstalled(ctx, s.installed.Packages); {
+	if s.sha256, err = store.SHA256(path); err == nil {
+		s.audit, err = wheel.Audit(ctx, path, wheel.Expect{})
+	}
+	if err != nil {
+		return s, []Check{failed("audit", ImportFailed, err.Error(), getWheel())}
+	}
+	base, err := python.Inspect(ctx, basePython)
+	if err != nil {
+		const fix = "Set PYTHON_BIN to the Python that the wheel is for."
+		return s, []Check{failed("Python version", ImportFailed, err.Error(), fix)}
+	}
+	s.pythonVersion = base.Version
+	return s, nil
+}
+
+func readInstalled(ctx context.Context, probe prober) (subject, []Check) {
+	installed, checks := takeInventory(ctx, probe)
+	s := subject{python: probe.python, pythonVersion: installed.PythonVersion, sitePackages: installed.Path}
+	if slices.ContainsFunc(checks, Check.blocks) {
+		return s, checks
+	}
+	audit, err := wheel.AuditInstalled(ctx, installed.Packages)
+	switch {
 	case errors.Is(err, wheel.ErrNotInstalled):
-		return true // such as a source tree on the path: only running it can tell
+		return s, checks // such as a source tree on the path: only running it can tell
 	case err != nil:
-		return s.add(Check{Name: "audit", Status: StatusWarning, Detail: err.Error()})
+		return s, append(checks, Check{Name: "audit", Status: StatusWarning, Detail: err.Error()})
 	}
-	// The digest that pip noted speaks for the files only while they are still the ones that it installed.
-	if s.audit.OK && len(s.installed.Paddles) == 1 {
-		s.result.WheelSHA256 = s.installed.Paddles[0].SHA256
+	s.audit, s.audited = audit, true
+	// The digest that pip noted holds only while the files are still the ones that it installed.
+	if audit.OK && len(installed.Paddles) == 1 {
+		s.sha256 = installed.Paddles[0].SHA256
 	}
-	return s.checkFit()
+	return s, checks
 }
 
-func (s *session) takeInventory(ctx context.Context) bool {
-	const name = "one Paddle"
-	if !s.probe(ctx, request{Stage: "inventory"}, &s.installed) {
-		return false
+// installWheel installs the subject in a throwaway venv, and returns it with that venv's Python.
+func installWheel(ctx context.Context, s subject, probe prober) (subject, []Check) {
+	const name = "pip install"
+	probe.out.Step("Installing it in a throwaway venv")
+	venv := python.Venv(filepath.Join(probe.scratch, "venv"))
+	if err := venv.Create(ctx, s.python); err != nil {
+		return s, []Check{venvFailed(name, err)}
 	}
-	s.result.PythonVersion = s.installed.PythonVersion
-	if s.installed.Packages == "" {
-		return s.add(failed(name, ImportFailed, "this Python has no Paddle", getWheel))
+	s.python, probe.python = venv.Python(), venv.Python()
+	installed := pipInstall(ctx, name, s.python, probe.log, s.wheel)
+	if installed.blocks() {
+		return s, []Check{installed}
+	}
+	_, checks := takeInventory(ctx, probe)
+	checks = slices.Insert(checks, 0, installed)
+	// A build in another terminal may have replaced the file meanwhile.
+	if now, _ := store.SHA256(s.wheel); now != s.sha256 {
+		s.sha256 = ""
+		fix := fmt.Sprintf("Run %s again.", self.Command("verify"))
+		checks = append(checks, failed("wheel unchanged", ImportFailed, "the wheel changed while it was installed", fix))
+	}
+	return s, checks
+}
+
+func venvFailed(name string, err error) Check {
+	fix := fmt.Sprintf("Run %s for what this Python lacks.", self.Command("detect"))
+	return failed(name, ImportFailed, err.Error(), fix)
+}
+
+// takeInventory checks that the Python has exactly one Paddle.
+func takeInventory(ctx context.Context, probe prober) (installed inventory, checks []Check) {
+	const name = "one Paddle"
+	checks, finished := probe.run(ctx, request{Stage: "inventory"}, &installed)
+	if !finished {
+		return installed, checks
 	}
 	var names, described []string
-	for _, paddle := range s.installed.Paddles {
+	for _, paddle := range installed.Paddles {
 		names, described = append(names, paddle.Name), append(described, paddle.Name+" "+paddle.Version)
 	}
-	if len(names) > 1 {
-		return s.add(failed(name, ImportFailed, strings.Join(described, " and ")+" are installed over each other's files",
-			fmt.Sprintf("With that Python, run `python -m pip uninstall %s`. Then install one: `go tool mage install`.",
-				shellescape.QuoteCommand(slices.Compact(names)))))
+	check := passed(name, strings.Join(described, ""))
+	switch {
+	case installed.Packages == "":
+		check = failed(name, ImportFailed, "this Python has no Paddle", getWheel())
+	case len(names) > 1:
+		detail := strings.Join(described, " and ") + " are installed over each other's files"
+		fix := fmt.Sprintf("With that Python, run `python -m pip uninstall %s`. Then install one: %s.",
+			shellescape.QuoteCommand(slices.Compact(names)), self.Command("install"))
+		check = failed(name, ImportFailed, detail, fix)
 	}
-	return s.add(passed(name, strings.Join(described, "")))
+	return installed, append(checks, check)
 }
 
-// pip installs into the venv that is being probed, which is always a throwaway one.
-func (s *session) pip(ctx context.Context, name string, packages ...string) bool {
+// pipInstall installs packages for the interpreter of a throwaway venv, and gives the outcome as a check.
+func pipInstall(ctx context.Context, name, interpreter string, log io.Writer, packages ...string) Check {
 	var output strings.Builder
 	// Compiling all of Paddle's Python takes longer than compiling the part that gets imported.
-	err := python.Pip(ctx, s.python, io.MultiWriter(s.log, &output), append([]string{"install", "--no-compile"}, packages...)...)
+	args := append([]string{"install", "--no-compile"}, packages...)
+	err := python.Pip(ctx, interpreter, io.MultiWriter(log, &output), args...)
 	if err == nil {
-		return s.add(passed(name, ""))
+		return passed(name, "")
 	}
 	failure := failed(name, ImportFailed, err.Error(), "")
 	for line := range strings.Lines(output.String()) {
@@ -124,6 +166,7 @@ func (s *session) pip(ctx context.Context, name string, packages ...string) bool
 		}
 	}
 	failure = failure.diagnosed(output.String())
-	failure.Fix = cmp.Or(failure.Fix, "Check the network and pip's settings, then run `go tool mage verify` again.")
-	return s.add(failure)
+	fix := fmt.Sprintf("Check the network and pip's settings, then run %s again.", self.Command("verify"))
+	failure.Fix = cmp.Or(failure.Fix, fix)
+	return failure
 }

@@ -40,7 +40,7 @@ func TestEveryReferenceHoldsOnRealPaddle(t *testing.T) {
 	for _, status := range []Status{StatusNearMiss, StatusWarning, StatusWrong, StatusCrashed, StatusNotRun} {
 		wantStatus(t, result, status)
 	}
-	if result.Device != cpu || result.PaddleVersion != "3.3.1" || !result.FullTable || result.Proves(result.WheelSHA256) == nil {
+	if result.Device != cpu || result.PaddleVersion != "3.3.1" || !result.FullTable || result.Proves(realWheelDigest(t)) == nil {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -51,7 +51,7 @@ func TestFaultlessGPUPasses(t *testing.T) {
 	wantWholeTable(t, result)
 	wantStatus(t, result, StatusAbsent)
 	wantText(t, printed(result), "165 of 165 numeric checks passed on gpu:0", "Paddle computes on gfx1151")
-	must(t, result.Proves(result.WheelSHA256))
+	must(t, result.Proves(realWheelDigest(t)))
 }
 
 func TestWrongNumbersAreEachCaught(t *testing.T) {
@@ -78,7 +78,7 @@ func TestNearMissOnlyWarns(t *testing.T) {
 	result := verdict(t, Options{Settings: onHost(t, "gfx1151"), Python: python}, Succeeded, 2)
 	wantStatus(t, result, StatusWarning, "predictor")
 	wantText(t, printed(result), "Just outside their tolerance: sigmoid.", "config.delete_pass", "Absent from this wheel: conv2d (BF16)")
-	must(t, result.Proves(result.WheelSHA256))
+	must(t, result.Proves(realWheelDigest(t)))
 }
 
 func TestCrashAndHangHideNothingElse(t *testing.T) {
@@ -99,12 +99,12 @@ func TestCrashAndHangHideNothingElse(t *testing.T) {
 // The real CPU Paddle has no BF16 kernels, which is a fault once the wheel claims them.
 func TestClaimedBF16MayNotBeAbsent(t *testing.T) {
 	t.Parallel()
-	s := bareSession(t, fixturePython(t, "paddle-venv"))
+	probe := bareProber(t, fixturePython(t, "paddle-venv"))
 	identity := &wheel.Identity{Groups: []wheel.Group{{Name: "bf16", Status: "applies"}}}
-	s.probe(t.Context(), request{Stage: "table", Device: cpu, BF16: claimsBF16(identity)}, nil)
-	wantStatus(t, s.result, StatusCrashed, "softmax (BF16)")
+	checks, _ := probe.run(t.Context(), request{Stage: "table", Device: cpu, BF16: identity.Has(wheel.BF16)}, nil)
+	wantStatus(t, Result{Checks: checks}, StatusCrashed, "softmax (BF16)")
 
-	if identity.Groups[0].Status = "skipped"; claimsBF16(identity) {
+	if identity.Groups[0].Status = "skipped"; identity.Has(wheel.BF16) {
 		t.Error("a skipped group claims BF16")
 	}
 }
@@ -117,12 +117,14 @@ cat >>"$0.requests"
 echo "` + eventMark + `{\"step\": {\"name\": \"a case\", \"op\": \"op $$\"}}"
 exec sleep 600
 `})
-	s := bareSession(t, dir+"/python")
-	s.Timeout, s.audit.Identity = 2*time.Second, &wheel.Identity{Groups: []wheel.Group{{Name: "bf16", Status: "already_applied"}}}
-	s.runTable(t.Context())
-	if len(s.result.Checks) != hangsAllowed+1 || s.result.FullTable {
-		t.Errorf("got %+v", s.result)
+	probe := bareProber(t, dir+"/python")
+	probe.timeout = 2 * time.Second
+	identity := &wheel.Identity{Groups: []wheel.Group{{Name: "bf16", Status: "already_applied"}}}
+	var result Result
+	result.Checks, result.FullTable = runTable(t.Context(), gpu, identity.Has(wheel.BF16), probe)
+	if len(result.Checks) != hangsAllowed+1 || result.FullTable {
+		t.Errorf("got %+v", result)
 	}
-	wantStatus(t, s.result, StatusNotRun, "the rest of the table")
+	wantStatus(t, result, StatusNotRun, "the rest of the table")
 	wantText(t, testenv.Read(t, dir, "python.requests"), `"done": 2`, `"bf16": true`)
 }

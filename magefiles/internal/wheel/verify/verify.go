@@ -11,10 +11,9 @@ import (
 	"time"
 
 	"model-paddle/magefiles/internal/config"
-	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/host/python"
-	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
 	"model-paddle/magefiles/internal/wheel"
@@ -40,78 +39,97 @@ type Options struct {
 	// Timeout is how long a plain operator may take, a minute by default. Slow steps get a multiple.
 	Timeout time.Duration
 
-	// Output is where the document goes. By default that is beside a wheel from the wheelhouse, and otherwise
-	// verify/verify-output.json in the cache.
-	Output string
-	UI     *ui.Printer
-}
-
-// session is one run's state.
-type session struct {
-	Options
-	workspace
-	result Result
-
-	rocm rocm.Install
-	host host.Host
-
-	python    string // the interpreter that is probed
-	installed inventory
-	audit     wheel.Report // zero for a Paddle that pip did not install
+	UI *ui.Printer
 }
 
 // Run gives the verdict and stores it. Whatever is wrong with the wheel or the host is in the Result; an error
 // means that the request was bad, the run was interrupted, or the document could not be stored.
-func Run(ctx context.Context, options Options) (Result, error) {
-	if err := options.resolve(); err != nil {
+func Run(ctx context.Context, o Options) (Result, error) {
+	if err := o.resolve(); err != nil {
 		return Result{}, err
 	}
-	s := &session{Options: options, python: options.Python}
-	var err error
-	// With no ROCm anywhere, the checks go on and name what the wheel then lacks.
-	if s.rocm, err = host.FindROCm(ctx, s.Settings); err != nil && s.Settings.ROCmPath != "" {
+	m, err := readMachine(ctx, o.Settings)
+	if err != nil {
 		return Result{}, err
 	}
-	s.host = host.Read(ctx, s.Settings.SysRoot, s.rocm)
-	if s.workspace, err = openWorkspace(ctx, s.Settings.Cache, s.UI); err != nil {
+	space, err := openWorkspace(ctx, o.Settings.Cache, o.UI)
+	if err != nil {
 		return Result{}, err
 	}
-	defer s.close()
+	defer space.close()
 
-	s.result = Result{
-		SchemaVersion: store.SchemaVersion, CheckedAt: time.Now().UTC().Truncate(time.Second),
-		ROCmVersion: s.rocm.Version, WSL: s.host.WSL, Overrides: overrides(run.Environ()), Log: s.log.Name(),
-	}
-	s.check(ctx)
+	result := runChecks(ctx, o, prober{workspace: space, machine: m, python: o.Python, timeout: o.Timeout, out: o.UI})
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
 	}
-	s.result.conclude()
-	s.result.scrub(s.scratch)
-	s.result.Path = s.destination()
-	return s.result, store.WriteJSON(s.result.Path, s.result)
+	result.conclude()
+	result.scrub(space.scratch)
+	result.Path, result.Log = destination(result, o, space.dir), space.log.Name()
+	return result, store.WriteJSON(result.Path, result)
 }
 
-// check goes from the cheapest question to the dearest, and stops where an answer makes the rest pointless.
-func (s *session) check(ctx context.Context) {
-	prepare := s.inspectInstalled
-	if s.Wheel != "" {
-		prepare = s.installWheel
+// runChecks goes from the cheapest stage to the slowest, and stops where one makes the rest pointless.
+func runChecks(ctx context.Context, o Options, probe prober) Result {
+	m := probe.machine
+	r := Result{
+		SchemaVersion: store.SchemaVersion, CheckedAt: time.Now().UTC().Truncate(time.Second),
+		ROCmVersion: m.rocm.Version, WSL: m.host.WSL, Overrides: m.overrides,
 	}
-	if !prepare(ctx) || !s.checkLoader(ctx) {
-		return
+
+	paddle, checks := readSubject(ctx, o, probe)
+	r.WheelSHA256, r.PythonVersion = paddle.sha256, paddle.pythonVersion
+	if !r.add(checks...) {
+		return r
 	}
-	s.UI.Step("Importing Paddle and launching one kernel")
+	probe.targets, r.AtRisk = paddle.audit.Targets, operatorsAtRisk(paddle.audit.Identity)
+
+	target, checks := checkFit(paddle, m)
+	r.recordGPU(target, m.host)
+	if !r.add(checks...) {
+		return r
+	}
+
+	if paddle.wheel != "" {
+		paddle, checks = installWheel(ctx, paddle, probe)
+		r.WheelSHA256, probe.python = paddle.sha256, paddle.python
+		if !r.add(checks...) {
+			return r
+		}
+	}
+
+	target, checks = checkLoader(ctx, paddle.audit, probe)
+	r.recordGPU(target, m.host)
+	if !r.add(checks...) {
+		return r
+	}
+
+	launched, checks, finished := launchKernel(ctx, probe)
+	r.PaddleVersion, r.Device = launched.PaddleVersion, launched.Device
+	r.add(checks...)
 	// A build without ROCm is put through the rest on the CPU, which tests the references themselves.
-	if !s.probe(ctx, request{Stage: "kernel"}, &s.result) || s.result.Device == "" || s.Quick {
-		return
+	if !finished || r.Device == "" || o.Quick {
+		return r
 	}
-	s.UI.Step("Comparing with NumPy on %s. A GPU's first run can take minutes", s.result.Device)
-	s.runTable(ctx)
-	if s.OCR {
-		s.readPage(ctx)
+
+	checks, r.FullTable = runTable(ctx, r.Device, paddle.audit.Identity.Has(wheel.BF16), probe)
+	r.add(checks...)
+	if o.OCR {
+		r.add(readPage(ctx, r.Device, paddle, o, probe)...)
 	}
-	s.tryAttention(ctx) // last, so that a GPU which it hangs fails nothing else
+	r.add(tryAttention(ctx, r.Device, probe)...) // last, so that a GPU which it hangs fails nothing else
+	return r
+}
+
+// launch is what Paddle said of itself once it was imported. See probe/kernel.py.
+type launch struct {
+	PaddleVersion string `json:"paddle_version"`
+	Device        string `json:"device"`
+}
+
+func launchKernel(ctx context.Context, probe prober) (launched launch, checks []Check, finished bool) {
+	probe.out.Step("Importing Paddle and launching one kernel")
+	checks, finished = probe.run(ctx, request{Stage: "kernel"}, &launched)
+	return launched, checks, finished
 }
 
 func (o *Options) resolve() (err error) {
@@ -129,8 +147,9 @@ func (o *Options) resolve() (err error) {
 		o.Wheel, err = filepath.Abs(o.Wheel)
 	default:
 		var entry wheelhouse.Entry
-		if entry, err = wheelhouse.Last(o.Settings.Cache); errors.Is(err, wheelhouse.ErrNoWheel) {
-			return fmt.Errorf("%w, or `%s verify -python=P` for a Paddle that is installed", err, ui.Command)
+		entry, err = wheelhouse.Last(o.Settings.Cache)
+		if errors.Is(err, wheelhouse.ErrNoWheel) {
+			return fmt.Errorf("%w, or %s for a Paddle that is installed", err, self.Command("verify -python=P"))
 		}
 		o.Wheel = entry.Wheel()
 	}
@@ -145,37 +164,8 @@ func findPython(name string) (string, error) {
 	}
 	path, err := run.Environ().LookPath(path)
 	if info, statErr := os.Stat(path); err != nil || statErr != nil || info.IsDir() {
-		return "", fmt.Errorf("-python: %s is neither a program nor a venv. Give one such as -python=.venv/bin/python", name)
+		return "", fmt.Errorf("-python: %s is neither a program nor a venv. Give one such as -python=.venv/bin/python",
+			name)
 	}
 	return filepath.Abs(path)
-}
-
-// env is the child's environment: the one that `env` prints, made strict, so that nothing quietly runs on the CPU.
-func (s *session) env() run.Env {
-	return s.host.RuntimeEnv(run.Environ(), s.rocm, s.audit.Targets).With(
-		"FLAGS_enable_api_kernel_fallback", "0",
-		"PADDLE_PDX_DISABLE_DEVICE_FALLBACK", "True",
-		"PADDLE_PDX_DISABLE_MODEL_SOURCE_CHECK", "True",
-		"PADDLE_PDX_CACHE_HOME", filepath.Join(s.scratch, "paddlex"),
-	)
-}
-
-// overrides gives each variable that disguises a GPU, with its value.
-func overrides(env run.Env) map[string]string {
-	found := map[string]string{}
-	for _, key := range host.Overrides(env) {
-		found[oneLine(key)] = oneLine(env[key])
-	}
-	return found
-}
-
-// add records checks, and reports whether the run can go on.
-func (s *session) add(checks ...Check) bool {
-	s.result.Checks = append(s.result.Checks, checks...)
-	for _, c := range checks {
-		if c.Status == StatusFailed {
-			return false
-		}
-	}
-	return true
 }

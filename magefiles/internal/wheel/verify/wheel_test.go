@@ -42,7 +42,8 @@ func TestLastWheelGetsItsVerdict(t *testing.T) {
 func TestFailedPipInstallIsAVerdict(t *testing.T) {
 	t.Setenv("PIP_NO_INDEX", "1")
 	settings, built := onHost(t), tiny(t, "")
-	built.Files["paddlepaddle_dcu-3.3.1.dist-info/METADATA"] = "Metadata-Version: 2.1\nName: paddlepaddle_dcu\nVersion: 3.3.1\nRequires-Dist: absent-package\n"
+	built.Files["paddlepaddle_dcu-3.3.1.dist-info/METADATA"] = "Metadata-Version: 2.1\nName: paddlepaddle_dcu\n" +
+		"Version: 3.3.1\nRequires-Dist: absent-package\n"
 	entry := lastBuilt(t, settings, built)
 	result := verdict(t, Options{Settings: settings}, ImportFailed, 1)
 	wantStatus(t, result, StatusFailed, "pip install")
@@ -61,7 +62,7 @@ func TestUnfitWheelIsNeverInstalled(t *testing.T) {
 	wantStatus(t, verdict(t, Options{Settings: settings}, ImportFailed, 1), StatusFailed, "audit")
 }
 
-func TestInstalledDigestAndWhichVerdictItMayReplace(t *testing.T) {
+func TestInstalledPaddleHasPipsDigestUntilItIsEdited(t *testing.T) {
 	t.Parallel()
 	settings := onHost(t, "gfx1151")
 	entry := lastBuilt(t, settings, tiny(t, ""))
@@ -72,20 +73,28 @@ func TestInstalledDigestAndWhichVerdictItMayReplace(t *testing.T) {
 	if result := verdict(t, options, Succeeded, 0); result.WheelSHA256 != entry.SHA256 || store.Exists(entry.Verdict()) {
 		t.Errorf("want pip's digest, and the wheelhouse untouched: %+v", result)
 	}
-	options.Output = entry.Verdict()
-	if result := verdict(t, options, Succeeded, 0); result.Path != entry.Verdict() {
-		t.Errorf("the entry's own wheel may give it a first verdict, but it went to %s", result.Path)
-	}
 
-	must(t, store.WriteJSON(entry.Verdict(), Result{WheelSHA256: entry.SHA256, FullTable: true}))
-	if result := verdict(t, options, Succeeded, 0); result.Path == entry.Verdict() {
-		t.Error("a quick run replaced a full verdict")
-	}
-
-	must(t, os.Remove(entry.Verdict()))
 	testenv.Files(t, packages, map[string]string{"paddle/__init__.py": testenv.Read(t, packages, "paddle/__init__.py") + "# edited\n"})
 	if result := verdict(t, options, Succeeded, 2); result.WheelSHA256 != "" || store.Exists(entry.Verdict()) {
 		t.Errorf("edited files passed for the wheel: %+v", result)
+	}
+}
+
+func TestWhichVerdictAQuickRunMayReplace(t *testing.T) {
+	t.Parallel()
+	settings := onHost(t, "gfx1151")
+	entry := lastBuilt(t, settings, tiny(t, ""))
+	options := Options{Settings: settings, Wheel: entry.Wheel(), Quick: true}
+	result := verdict(t, options, Succeeded, 0)
+	if result.Path != entry.Verdict() {
+		t.Errorf("the entry's own wheel may give it a first verdict, but it went to %s", result.Path)
+	}
+	if destination(Result{WheelSHA256: "another"}, options, "elsewhere") == entry.Verdict() {
+		t.Error("a quick run on other bytes replaced the entry's verdict")
+	}
+	must(t, store.WriteJSON(entry.Verdict(), Result{WheelSHA256: entry.SHA256, FullTable: true}))
+	if result := verdict(t, options, Succeeded, 0); result.Path == entry.Verdict() {
+		t.Error("a quick run replaced a full verdict")
 	}
 }
 

@@ -23,7 +23,8 @@ type workspace struct {
 func openWorkspace(ctx context.Context, cacheDir string, out *ui.Printer) (w workspace, err error) {
 	w.dir = cache.Verify(cacheDir)
 	// Two builds may end together, and neither should fail for it.
-	w.unlock, err = cache.WaitLock(ctx, w.dir, func() { out.Info("Waiting for another verify, which is using %s.", w.dir) })
+	w.unlock, err = cache.WaitLock(ctx, w.dir,
+		func() { out.Info("Waiting for another verify, which is using %s.", w.dir) })
 	if err != nil {
 		return w, err
 	}
@@ -41,25 +42,19 @@ func (w workspace) close() {
 	w.unlock()
 }
 
-// destination is where the document goes. A wheelhouse entry's verdict backs a release, so a run on an installed
-// Paddle, or a quick one, may only write it for the entry's own wheel, and never over a fuller verdict.
-func (s *session) destination() string {
-	elsewhere := filepath.Join(s.dir, "verify-output.json")
-	wanted := s.Output
-	if entry, err := wheelhouse.Open(filepath.Dir(s.Wheel)); wanted == "" && err == nil && entry.Wheel() == s.Wheel {
-		wanted = entry.Verdict()
-	}
-	if wanted == "" {
+// destination is where the document goes: beside a wheel from the wheelhouse, and otherwise in dir.
+// A wheelhouse entry's verdict backs a release, so a quick run writes it only for the entry's own wheel, and never
+// over a verdict from the full table.
+func destination(r Result, o Options, dir string) string {
+	elsewhere := filepath.Join(dir, "verify-output.json")
+	entry, err := wheelhouse.Open(filepath.Dir(o.Wheel))
+	if err != nil || entry.Wheel() != o.Wheel {
 		return elsewhere
-	}
-	entry, err := wheelhouse.Open(filepath.Dir(wanted))
-	if err != nil || entry.Verdict() != filepath.Clean(wanted) || s.Wheel == entry.Wheel() && !s.Quick {
-		return wanted
 	}
 	var earlier Result
-	_ = store.ReadJSON(wanted, &earlier) // with none, there is nothing to protect
-	if s.result.WheelSHA256 != entry.SHA256 || earlier.WheelSHA256 == entry.SHA256 && earlier.FullTable && !s.result.FullTable {
+	_ = store.ReadJSON(entry.Verdict(), &earlier) // with none, there is nothing to protect
+	if o.Quick && (r.WheelSHA256 != entry.SHA256 || earlier.WheelSHA256 == entry.SHA256 && earlier.FullTable) {
 		return elsewhere
 	}
-	return wanted
+	return entry.Verdict()
 }

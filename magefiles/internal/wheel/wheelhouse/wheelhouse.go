@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/wheel"
 )
@@ -93,7 +94,8 @@ type pointer struct {
 
 // MarkLast makes this the entry that Last returns.
 func (e Entry) MarkLast() error {
-	return store.WriteJSON(filepath.Join(filepath.Dir(e.Dir), "last.json"), pointer{store.SchemaVersion, filepath.Base(e.Dir)})
+	last := pointer{store.SchemaVersion, filepath.Base(e.Dir)}
+	return store.WriteJSON(filepath.Join(filepath.Dir(e.Dir), "last.json"), last)
 }
 
 // ErrNoWheel is returned by Last when nothing has been built.
@@ -108,7 +110,7 @@ func Last(cacheDir string) (Entry, error) {
 		entry, err = Open(filepath.Join(cache.Wheelhouse(cacheDir), last.Folder))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return entry, fmt.Errorf("%w in %s. Run `go tool mage build`", ErrNoWheel, cacheDir)
+		return entry, fmt.Errorf("%w in %s. Run %s", ErrNoWheel, cacheDir, self.Command("build"))
 	}
 	return entry, err
 }

@@ -44,7 +44,8 @@ func (s *Server) attach(release *Release, name string) *Asset {
 }
 
 func (a *Asset) fill(content []byte) {
-	a.State, a.Content, a.Size, a.SHA256 = "uploaded", content, int64(len(content)), fmt.Sprintf("%x", sha256.Sum256(content))
+	a.State, a.Content = "uploaded", content
+	a.Size, a.SHA256 = int64(len(content)), fmt.Sprintf("%x", sha256.Sum256(content))
 }
 
 func (s *Server) findAsset(id string) (*Release, *Asset) {
@@ -65,9 +66,10 @@ func (s *Server) describeAsset(release *Release, asset *Asset) object {
 	}
 	return object{
 		"id": asset.ID, "name": asset.Name, "state": asset.State, "size": asset.Size, "digest": digest,
-		"content_type":         "application/octet-stream",
-		"url":                  fmt.Sprintf("http://%s%s/releases/assets/%d", apiHost, repoPath, asset.ID),
-		"browser_download_url": "http://" + Host + "/acme/wheels/releases/download/" + release.Tag + "/" + url.PathEscape(asset.Name),
+		"content_type": "application/octet-stream",
+		"url":          fmt.Sprintf("http://%s%s/releases/assets/%d", apiHost, repoPath, asset.ID),
+		"browser_download_url": "http://" + Host + "/acme/wheels/releases/download/" + release.Tag + "/" +
+			url.PathEscape(asset.Name),
 	}
 }
 
@@ -106,7 +108,8 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) {
 			fail(w, http.StatusBadGateway, "Bad Gateway")
 			return
 		}
-		asset.State, asset.Content, asset.Size, asset.SHA256 = "uploaded", content.Bytes(), size, fmt.Sprintf("%x", hash.Sum(nil))
+		asset.State, asset.Content = "uploaded", content.Bytes()
+		asset.Size, asset.SHA256 = size, fmt.Sprintf("%x", hash.Sum(nil))
 		reply(w, http.StatusCreated, s.describeAsset(release, asset))
 	}
 }

@@ -65,8 +65,9 @@ func (s *Server) describe(release *Release) object {
 	address := fmt.Sprintf("%s%s/releases/%d", Host, repoPath, release.ID)
 	return object{
 		"id": release.ID, "tag_name": release.Tag, "target_commitish": release.Commit, "name": release.Title,
-		"body": release.Notes, "draft": release.Draft, "prerelease": release.Prerelease, "assets": s.describeAssets(release),
-		"url": "http://api." + address, "upload_url": "http://uploads." + address + "/assets{?name,label}",
+		"body": release.Notes, "draft": release.Draft, "prerelease": release.Prerelease,
+		"assets": s.describeAssets(release),
+		"url":    "http://api." + address, "upload_url": "http://uploads." + address + "/assets{?name,label}",
 		"html_url": "http://" + Host + "/acme/wheels/releases/tag/" + release.Tag,
 	}
 }

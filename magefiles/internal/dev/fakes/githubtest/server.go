@@ -101,7 +101,8 @@ func (s *Server) Options(token string, out *ui.Printer) github.Options {
 func (s *Server) Env(token, home string) []string {
 	return []string{
 		"GH_HOST", Host, "GH_TOKEN", token, "RELEASE_REPO", Repo().String(), "HOME", home, "GH_CONFIG_DIR", home,
-		"HTTP_PROXY", s.listener.URL, "HTTPS_PROXY", s.listener.URL, "GH_TELEMETRY", "false", "GH_NO_UPDATE_NOTIFIER", "1",
+		"HTTP_PROXY", s.listener.URL, "HTTPS_PROXY", s.listener.URL,
+		"GH_TELEMETRY", "false", "GH_NO_UPDATE_NOTIFIER", "1",
 	}
 }
 
@@ -115,7 +116,8 @@ func (s *Server) Requests() []Request {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	request := Request{r.Method, r.Host, r.URL.Path, r.URL.Query().Get("name"), r.Header.Get("Range"), r.Header.Get("Authorization") != ""}
+	request := Request{r.Method, r.Host, r.URL.Path, r.URL.Query().Get("name"), r.Header.Get("Range"),
+		r.Header.Get("Authorization") != ""}
 	s.mutex.Lock()
 	n := len(s.requests)
 	s.requests = append(s.requests, request)

@@ -1,4 +1,4 @@
-// Package releasetest makes what `release` starts from, for tests and the benchmark: a clean checkout, and
+// Package releasetest makes what `release` starts from, for tests and releasebench: a clean checkout, and
 // a wheelhouse with a small wheel. Its verdicts are made up, since no GPU runs that wheel.
 package releasetest
 
@@ -27,15 +27,17 @@ const Patch = "From 0000000000000000000000000000000000000000 Mon Sep 17 00:00:00
 
 // Wheel describes a build of Paddle 3.3.1 with ROCm 7.2.0 for Python 3.12 and these targets, which passes the audit.
 func Wheel(targets ...string) wheeltest.Wheel {
-	library := wheeltest.Library{Needed: []string{"libamdhip64.so.7"}, Versions: []string{"GLIBC_2.17", "GLIBCXX_3.4.21"}, GPU: map[string]int{}}
+	library := wheeltest.Library{Needed: []string{"libamdhip64.so.7"},
+		Versions: []string{"GLIBC_2.17", "GLIBCXX_3.4.21"}, GPU: map[string]int{}}
 	for _, target := range targets {
 		library.GPU[target] = gfx.WaveSize(target)
 	}
 	return wheeltest.Wheel{
 		Files: map[string]string{"paddle/__init__.py": "", "paddle/libs/libphi_gpu.so": library.String()},
 		Identity: &wheel.Identity{
-			Targets: targets, WaveSize: gfx.WaveSize(targets[0]), Python: "3.12", ROCm: "7.2.0", HIP: "7.2.26015", Compiler: "clang 22.0.0",
-			PaddleTag: "v3.3.1", PaddleCommit: strings.Repeat("a", 40), Submodules: map[string]string{"third_party/eigen3": strings.Repeat("b", 40)},
+			Targets: targets, WaveSize: gfx.WaveSize(targets[0]), Python: "3.12", ROCm: "7.2.0", HIP: "7.2.26015",
+			Compiler: "clang 22.0.0", PaddleTag: "v3.3.1", PaddleCommit: strings.Repeat("a", 40),
+			Submodules: map[string]string{"third_party/eigen3": strings.Repeat("b", 40)},
 			RecipeHash: strings.Repeat("c", 64), Groups: []wheel.Group{{Name: "wave-size", Status: "applies"}},
 		},
 	}
@@ -43,11 +45,13 @@ func Wheel(targets ...string) wheeltest.Wheel {
 
 // Checkout makes a checkout and a cache below dir.
 func Checkout(ctx context.Context, dir string) (config.Settings, error) {
-	settings := config.Settings{Root: filepath.Join(dir, "checkout"), Cache: filepath.Join(dir, "cache"), PaddleTag: "v3.3.1"}
+	settings := config.Settings{Root: filepath.Join(dir, "checkout"), Cache: filepath.Join(dir, "cache"),
+		PaddleTag: "v3.3.1"}
 	repo := git.Repo(settings.Root)
 	return settings, errors.Join(
 		store.Write(filepath.Join(settings.Root, "README.md"), []byte("model-paddle\n"), 0o644),
-		repo.Run(ctx, "init", "--quiet"), repo.Run(ctx, "add", "."), repo.Run(ctx, "commit", "--quiet", "--message=Start"),
+		repo.Run(ctx, "init", "--quiet"), repo.Run(ctx, "add", "."),
+		repo.Run(ctx, "commit", "--quiet", "--message=Start"),
 	)
 }
 
@@ -78,8 +82,9 @@ func Build(ctx context.Context, settings config.Settings, folder string, w wheel
 // Verdict passes the entry's wheel on its first target.
 func Verdict(entry wheelhouse.Entry) verify.Result {
 	return verify.Result{
-		SchemaVersion: store.SchemaVersion, State: verify.Succeeded, WheelSHA256: entry.SHA256, FullTable: true, Device: "gpu:0",
-		GPUTarget: gfx.Base(entry.Identity.Targets[0]), GPUName: "Radeon 8060S", WaveSize: entry.Identity.WaveSize, ComputeUnits: 40,
-		ROCmVersion: entry.Identity.ROCm, Checks: []verify.Check{{Name: "sum", OK: true, Status: verify.StatusPassed}},
+		SchemaVersion: store.SchemaVersion, State: verify.Succeeded, WheelSHA256: entry.SHA256, FullTable: true,
+		Device: "gpu:0", GPUTarget: gfx.Base(entry.Identity.Targets[0]), GPUName: "Radeon 8060S",
+		WaveSize: entry.Identity.WaveSize, ComputeUnits: 40, ROCmVersion: entry.Identity.ROCm,
+		Checks: []verify.Check{{Name: "sum", OK: true, Status: verify.StatusPassed}},
 	}
 }

@@ -39,7 +39,8 @@ func Write(t testing.TB, root, flavour, version string) string {
 	numbers := strings.Split(version, ".")
 	files := map[string]string{
 		"bin/hipcc": program, "bin/rocminfo": program,
-		"include/hip/hip_version.h": fmt.Sprintf("#define HIP_VERSION_MAJOR %s\n#define HIP_VERSION_MINOR %s\n#define HIP_VERSION_PATCH 26015\n",
+		"include/hip/hip_version.h": fmt.Sprintf("#define HIP_VERSION_MAJOR %s\n#define HIP_VERSION_MINOR %s\n"+
+			"#define HIP_VERSION_PATCH 26015\n",
 			numbers[0], numbers[1]),
 		"include/hipblas-common/hipblas-common.h": "",
 	}
@@ -48,18 +49,21 @@ func Write(t testing.TB, root, flavour, version string) string {
 	case AMD:
 		files[".info/version"], files["amdgcn/bitcode/ocml.bc"] = version+"-43\n", ""
 	case TheRock:
-		files[".info/version"], files["lib/rocm_sysdeps/lib/libz.so"], files["lib/llvm/amdgcn/bitcode/ocml.bc"] = version+"\n", "", ""
+		files[".info/version"] = version + "\n"
+		files["lib/rocm_sysdeps/lib/libz.so"], files["lib/llvm/amdgcn/bitcode/ocml.bc"] = "", ""
 		kernels = "rocblas/library/%s/TensileLibrary_lazy_%[1]s.dat.zlib"
 	case Fedora:
 		lib, llvm, clang = "lib64", "lib64/rocm/llvm", "clang"
 		files[llvm+"/lib/clang/20/lib/amdgcn/bitcode/ocml.bc"] = ""
 	case Debian:
-		lib, llvm, clang, kernels = "lib/x86_64-linux-gnu", "lib/llvm-21", "clang", "rocblas/5/library/TensileLibrary_lazy_%s.dat"
+		lib, llvm, clang = "lib/x86_64-linux-gnu", "lib/llvm-21", "clang"
+		kernels = "rocblas/5/library/TensileLibrary_lazy_%s.dat"
 		files[llvm+"/lib/clang/21/amdgcn/bitcode/ocml.bc"], files["lib/llvm-23/bin/clang++"] = "", program
 	}
 	files[path.Join(llvm, "bin", clang)], files[path.Join(llvm, "bin", clang+"++")] = program, program
 	for _, name := range []string{
-		"libamdhip64.so", "libhsa-runtime64.so.1", "cmake/hip/FindHIP.cmake", fmt.Sprintf(kernels, "gfx1151"), fmt.Sprintf(kernels, "gfx942"),
+		"libamdhip64.so", "libhsa-runtime64.so.1", "cmake/hip/FindHIP.cmake", fmt.Sprintf(kernels, "gfx1151"),
+		fmt.Sprintf(kernels, "gfx942"),
 	} {
 		files[path.Join(lib, name)] = ""
 	}

@@ -80,7 +80,8 @@ func Bundle(waves map[string]int) []byte {
 			Kernels []kernel `msgpack:"amdhsa.kernels"`
 			Target  string   `msgpack:"amdhsa.target"`
 		}{[]kernel{{waves[target]}}, "amdgcn-amd-amdhsa--" + target})
-		note := put(nil, uint32(7), uint32(len(metadata)), uint32(32), []byte("AMDGPU\x00\x00"), metadata, make([]byte, -len(metadata)&3))
+		note := put(nil, uint32(7), uint32(len(metadata)), uint32(32), []byte("AMDGPU\x00\x00"), metadata,
+			make([]byte, -len(metadata)&3))
 		ids = append(ids, "hipv4-amdgcn-amd-amdhsa--"+target)
 		objects = append(objects, elfFile(elf.EM_AMDGPU, []section{{".note", elf.SHT_NOTE, note}}))
 	}
@@ -108,9 +109,11 @@ func elfFile(machine elf.Machine, sections []section) []byte {
 	var body []byte
 	add := func(name int, kind elf.SectionType, data []byte) {
 		if kind == elf.SHT_NOTE {
-			segment = elf.Prog64{Type: uint32(elf.PT_NOTE), Off: uint64(headerSize + len(body)), Filesz: uint64(len(data))}
+			segment = elf.Prog64{Type: uint32(elf.PT_NOTE), Off: uint64(headerSize + len(body)),
+				Filesz: uint64(len(data))}
 		}
-		table = put(table, elf.Section64{Name: uint32(name), Type: uint32(kind), Off: uint64(headerSize + len(body)), Size: uint64(len(data)), Link: 1, Addralign: 4})
+		table = put(table, elf.Section64{Name: uint32(name), Type: uint32(kind), Off: uint64(headerSize + len(body)),
+			Size: uint64(len(data)), Link: 1, Addralign: 4})
 		body = append(body, data...)
 	}
 	for _, s := range sections {
