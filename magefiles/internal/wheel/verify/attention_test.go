@@ -76,7 +76,7 @@ func TestEachAbsentOperatorGetsItsOwnAdvice(t *testing.T) {
 	wantText(t, printed(result), ": softmax (BF16). For BF16, build with PATCHES_ENABLE=bf16.\n", ": "+attentionBF16+". "+attentionFix+"\n")
 }
 
-func TestDiagnoseGivesTheSameWayRound(t *testing.T) {
+func TestDiagnoseGivesTheSameWorkaround(t *testing.T) {
 	found := diagnose.Text("RuntimeError: The third-party dynamic library (libflashattn.so) is not configured").Findings
 	if len(found) != 1 || !strings.HasSuffix(found[0].Fix, strings.TrimPrefix(attentionFix, "Call it")) {
 		t.Errorf("got %+v", found)
