@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/redact"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/version"
 )
@@ -45,20 +46,17 @@ func (h Host) askRocminfo(ctx context.Context, install rocm.Install) ([]GPU, str
 	if err == nil {
 		return nil, "rocminfo lists no GPU"
 	}
-	said := strings.Split(strings.TrimSpace(colour.ReplaceAllString(out, "")), "\n")
+	said := strings.Split(strings.TrimSpace(redact.Printable(out)), "\n")
 	return nil, strings.TrimSuffix(strings.Replace(err.Error(), "stdbuf:", "rocminfo:", 1)+": "+said[len(said)-1], ": ")
 }
 
-var (
-	colour     = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	deviceName = regexp.MustCompile(`^gfx[0-9a-f]{3,4}$`)
-)
+var deviceName = regexp.MustCompile(`^gfx[0-9a-f]{3,4}$`)
 
 // parseRocminfo reads whole or partial output. Only a GPU agent has a bare target as its Name.
 func parseRocminfo(text string) []GPU {
 	var gpus []GPU
 	inGPU := false
-	for line := range strings.Lines(colour.ReplaceAllString(text, "")) {
+	for line := range strings.Lines(redact.Printable(text)) {
 		key, value, _ := strings.Cut(line, ":")
 		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
 		if key == "Name" {

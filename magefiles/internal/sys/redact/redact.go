@@ -23,7 +23,7 @@ func Printable(text string) string {
 			return -1
 		}
 		return r
-	}, escapes.ReplaceAllString(text, ""))
+	}, string(StripEscapes([]byte(text))))
 }
 
 // person is what identifies whoever runs the program.
@@ -50,7 +50,6 @@ const secretWord = `(?:token|secret|password|passwd|api_?key|access_?key)`
 
 var (
 	secretName = regexp.MustCompile(`(?i)` + secretWord + `$`)
-	escapes    = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
 	// commonName matches names that identify nobody, and whose removal would garble the rest.
 	commonName = regexp.MustCompile(`(?i)^(.?|root|user|admin|localhost|host|ubuntu|debian|fedora|arch|linux|wsl2?|amd|radeon|ryzen|` +
 		`rocm|hip|gpu|cpu|gfx\w+|paddle|python|build|dev|test|runner|go|mage|[\d.]+)$`)
