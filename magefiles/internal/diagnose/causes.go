@@ -1,201 +1,195 @@
 package diagnose
 
 import (
-	"bytes"
 	"cmp"
-	"maps"
 	"slices"
 )
 
-// sighting is a line that shows a failure. Its buffers are reused, since a log may have millions.
-type sighting struct {
-	verdict
-	held    bool
-	text    []byte // the line, or the part of a long one around verdict.at
-	number  int
-	file    []byte // the file that the message is about
-	inCMake bool   // that file is CMake's, not a compiler's
-	message []byte // what tells one unknown error from another
-	whole   []byte // CMake's message, where the line is a piece of one
-	log     string // the stamp log that it is from
+// errorLine is a line of the log that shows a failure.
+type errorLine struct {
+	match
+	text         string // the line, or the part of a long one around match.at
+	number       int
+	file         string // the file that the message is about
+	inCMake      bool   // that file is CMake's, not a compiler's
+	message      string // what tells one unknown error from another
+	cmakeMessage string // all of a CMake error, if the line is a piece of one
+	log          string // the stamp log that the line is from
 }
 
-func (s *sighting) set(v verdict, l line, file, message []byte) {
+func newErrorLine(m match, l line, file, message []byte) *errorLine {
 	const around = 2 << 10 // much more than is shown, so that no secret is cut before it can be recognised
-	start := max(0, v.at-around)
-	s.verdict, s.held, s.number, s.inCMake = v, true, l.number, false
-	s.at -= start
-	s.text = append(s.text[:0], l.text[start:min(len(l.text), v.at+around)]...)
-	s.file, s.whole = append(s.file[:0], file...), s.whole[:0]
-	s.message = append(s.message[:0], message[:min(len(message), 200)]...)
-}
-
-func (s *sighting) clone() sighting {
-	c := *s
-	c.text, c.file = bytes.Clone(s.text), bytes.Clone(s.file)
-	c.message, c.whole = bytes.Clone(s.message), bytes.Clone(s.whole)
-	return c
-}
-
-// rank is the role, or worse than any when nothing is held.
-func (s *sighting) rank() role {
-	if !s.held {
-		return aftermath + 1
-	}
-	return s.role
-}
-
-func (s *sighting) inSource() bool { return s.rank() == unknown && len(s.file) > 0 && !s.inCMake }
-
-// entry is one cause, with its first sighting.
-type entry struct {
-	sighting
-	order, run int
-	steps      []string // the first few that it stopped
-	stepCount  int
-	lastStep   []byte
-	forgiven   bool // the log went on to succeed
-}
-
-// mayPass says whether a run can print this and still succeed.
-func (e *entry) mayPass() bool { return e.rule == nil || e.rule.Survivable }
-
-// ledger gathers sightings by cause, in bounded memory.
-type ledger struct {
-	known    map[advice]*entry
-	unknowns map[string]*entry // by message
-	live     []*entry          // those not forgiven
-	run      int               // counts the times that a tool gave up and was started again
-	order    int
-	// admitted counts this run's causes by sort, so that noise cannot crowd out the failure.
-	admitted map[quota]int
-	omitted  int // sightings of causes past the limit
-}
-
-type quota struct{ known, failedStep bool }
-
-const (
-	maxCauses = 30 // of each sort
-	maxSteps  = 20
-)
-
-func newLedger() ledger {
-	return ledger{known: map[advice]*entry{}, unknowns: map[string]*entry{}, admitted: map[quota]int{}}
-}
-
-func (l *ledger) record(s *sighting, step []byte) {
-	var e *entry
-	if s.rule != nil {
-		e = l.known[s.advice]
-	} else {
-		e = l.unknowns[string(s.message)]
-	}
-	fresh := e == nil || e.forgiven
-	if e == nil {
-		if e = l.admit(s, len(step) > 0); e == nil {
-			return
-		}
-	}
-	if fresh {
-		l.live = append(l.live, e)
-	}
-	// A cause counts from the latest run, and from a step that failed rather than one that only printed it.
-	if fresh || e.run != l.run || e.stepCount == 0 && len(step) > 0 {
-		l.order++
-		kept := *s
-		kept.text, kept.file = append(e.text[:0], s.text...), append(e.file[:0], s.file...)
-		kept.message, kept.whole = append(e.message[:0], s.message...), append(e.whole[:0], s.whole...)
-		*e = entry{sighting: kept, order: l.order, run: l.run, steps: e.steps[:0], lastStep: e.lastStep[:0]}
-	}
-	if len(step) > 0 && string(step) != string(e.lastStep) {
-		e.lastStep = append(e.lastStep[:0], step...)
-		if e.stepCount++; len(e.steps) < maxSteps {
-			e.steps = append(e.steps, string(step))
-		}
+	start, end := max(0, m.at-around), min(len(l.text), m.at+around)
+	m.at -= start
+	return &errorLine{
+		match: m, text: string(l.text[start:end]), number: l.number,
+		file: string(file), message: string(message[:min(len(message), 200)]),
 	}
 }
 
-// admit makes an entry for a new cause, or gives nil past the limit.
-func (l *ledger) admit(s *sighting, failedStep bool) *entry {
-	q := quota{s.rule != nil, failedStep}
-	if l.admitted[q] >= maxCauses {
-		l.omitted++
-		return nil
-	}
-	l.admitted[q]++
-	if len(l.known)+len(l.unknowns) > 10*maxCauses {
-		stale := func(e *entry) bool { return e.forgiven || e.run < l.run }
-		maps.DeleteFunc(l.known, func(_ advice, e *entry) bool { return stale(e) })
-		maps.DeleteFunc(l.unknowns, func(_ string, e *entry) bool { return stale(e) })
-		l.live = slices.DeleteFunc(l.live, stale)
-	}
-	e := &entry{}
-	if q.known {
-		l.known[s.advice] = e
-	} else {
-		l.unknowns[string(s.message)] = e
-	}
-	return e
+// saysMoreThan compares two lines as explanations of a failure. Any line says more than nil.
+func (e *errorLine) saysMoreThan(other *errorLine) bool { return other == nil || e.role < other.role }
+
+// isCompileError is true of an error in a source file that no rule explains.
+func (e *errorLine) isCompileError() bool {
+	return e != nil && e.role == unknown && e.file != "" && !e.inCMake
 }
 
-func (l *ledger) nextRun() {
-	l.run++
-	l.omitted = 0
-	clear(l.admitted)
+// sameCause is true of two lines that get the same advice or, if no rule explains them, have the same message.
+func (e *errorLine) sameCause(other *errorLine) bool {
+	return e.advice == other.advice && (e.rule != nil || e.message == other.message)
 }
 
-// forgive follows a success, which shows that earlier runs were retried, and that this run's doubtful lines did no harm.
-func (l *ledger) forgive() {
-	clear(l.admitted)
-	l.live = slices.DeleteFunc(l.live, func(e *entry) bool {
-		if e.forgiven = e.run < l.run || e.mayPass(); !e.forgiven {
-			l.admitted[quota{true, e.stepCount > 0}]++
-		}
-		return e.forgiven
-	})
+// cause is one reason for failure, with the first line that showed it.
+type cause struct {
+	*errorLine
+	run       int      // the latest run of the build tool that showed it
+	order     int      // rises through the log
+	steps     []string // the first few build steps that it stopped
+	stepCount int
+	lastStep  string
+	withdrawn bool // the log went on to succeed
 }
 
-// ranked gives the causes that stand, the root first.
-func (l *ledger) ranked() []*entry {
-	found := slices.Clone(l.live)
-	uninformed := func(e *entry) bool { return e.role == aftermath || e.role == vague && e.mayPass() }
-	if len(found) > 0 && every(found, uninformed) {
-		// It failed after all, and nothing says why: the success was some other job's.
-		for _, e := range slices.Concat(slices.Collect(maps.Values(l.known)), slices.Collect(maps.Values(l.unknowns))) {
-			if e.forgiven && e.run == found[0].run && !uninformed(e) {
-				found = append(found, e)
-			}
-		}
-	}
-	inFailedStep := func(e *entry) bool { return e.stepCount > 0 }
-	if slices.ContainsFunc(found, func(e *entry) bool { return inFailedStep(e) && e.run == l.run && e.role != aftermath }) {
-		found = slices.DeleteFunc(found, func(e *entry) bool { return !inFailedStep(e) && e.mayPass() })
-	}
-	if !every(found, func(e *entry) bool { return e.role == aftermath }) {
-		found = slices.DeleteFunc(found, func(e *entry) bool { return e.role == aftermath && !inFailedStep(e) })
-	}
-	slices.SortFunc(found, func(a, b *entry) int {
-		return cmp.Or(b.run-a.run, a.doubt()-b.doubt(), a.order-b.order)
-	})
-	if len(found) > 0 && found[0].role == aftermath && !inFailedStep(found[0]) {
-		return found[:1] // each tool above the first repeats that it failed
-	}
-	return found
+func (c *cause) stoppedAStep() bool { return c.stepCount > 0 }
+
+// survivable says whether a run can print this and still succeed.
+func (c *cause) survivable() bool { return c.rule == nil || c.rule.Survivable }
+
+// informative is false of a cause that only says that something failed, or is a mere guess.
+func (c *cause) informative() bool {
+	guess := c.role == vague && c.survivable()
+	return c.role != followOn && !guess
 }
 
-// doubt ranks an entry as a root cause, the likeliest at 0.
-func (e *entry) doubt() int {
+// doubt ranks a cause as the root of the failure, the likeliest at 0.
+func (c *cause) doubt() int {
 	switch {
-	case e.role == aftermath:
+	case c.role == followOn:
 		return 3
-	case e.role == vague:
+	case c.role == vague:
 		return 2
-	case e.stepCount == 0:
+	case !c.stoppedAStep():
 		return 1
 	}
 	return 0
 }
 
-func every(entries []*entry, is func(*entry) bool) bool {
-	return !slices.ContainsFunc(entries, func(e *entry) bool { return !is(e) })
+// rootFirst orders causes: the latest run first, then the likeliest root, then the earliest in the log.
+func rootFirst(a, b *cause) int {
+	return cmp.Or(b.run-a.run, a.doubt()-b.doubt(), a.order-b.order)
+}
+
+const (
+	// maxCauses bounds memory. It applies to each kind, so that a flood of one cannot hide a failure of another.
+	maxCauses = 30
+	maxSteps  = 20 // named for one cause
+)
+
+// causeList groups a log's error lines by cause.
+type causeList struct {
+	byKind  map[Kind][]*cause
+	run     int // counts the times that a build tool gave up and was started again
+	order   int
+	omitted int // this run's causes that were dropped for maxCauses
+}
+
+// add counts an error line towards its cause. The step is the one that failed with it, or "".
+func (l *causeList) add(e *errorLine, step string) {
+	causes := l.byKind[e.kind()]
+	i := slices.IndexFunc(causes, func(c *cause) bool { return c.sameCause(e) })
+	if i < 0 {
+		i = len(causes)
+		causes = append(causes, &cause{})
+	}
+	c := causes[i]
+	// A cause is shown as in the latest run, and by a step that failed rather than by one that only printed it.
+	if c.errorLine == nil || c.withdrawn || c.run != l.run || !c.stoppedAStep() && step != "" {
+		l.order++
+		*c = cause{errorLine: e, run: l.run, order: l.order}
+	}
+	if step != "" && step != c.lastStep {
+		c.lastStep = step
+		c.stepCount++
+		if len(c.steps) < maxSteps {
+			c.steps = append(c.steps, step)
+		}
+	}
+	if len(causes) > maxCauses {
+		causes = l.dropOne(causes)
+	}
+	l.byKind[e.kind()] = causes
+}
+
+// dropOne removes a withdrawn cause or, failing that, the one that a report would list last.
+func (l *causeList) dropOne(causes []*cause) []*cause {
+	i := slices.IndexFunc(causes, func(c *cause) bool { return c.withdrawn })
+	if i < 0 {
+		i = slices.Index(causes, slices.MaxFunc(causes, rootFirst))
+		if causes[i].run == l.run {
+			l.omitted++
+		}
+	}
+	return slices.Delete(causes, i, i+1)
+}
+
+func (l *causeList) nextRun() {
+	l.run++
+	l.omitted = 0
+}
+
+// dropRetried follows a success. Earlier runs' failures have been cured, and this run's survivable ones did no harm.
+func (l *causeList) dropRetried() {
+	for _, causes := range l.byKind {
+		for _, c := range causes {
+			if c.run < l.run || c.survivable() {
+				c.withdrawn = true
+			}
+		}
+	}
+}
+
+// standing lists the causes that no success has withdrawn. If those show a failure but not its reason, the success
+// was some other job's, and the same run's withdrawn causes stand too.
+func (l *causeList) standing() []*cause {
+	var found, withdrawn []*cause
+	for _, causes := range l.byKind {
+		for _, c := range causes {
+			if c.withdrawn {
+				withdrawn = append(withdrawn, c)
+			} else {
+				found = append(found, c)
+			}
+		}
+	}
+	if len(found) == 0 || slices.ContainsFunc(found, (*cause).informative) {
+		return found
+	}
+	run := slices.MinFunc(found, func(a, b *cause) int { return a.order - b.order }).run
+	for _, c := range withdrawn {
+		if c.run == run && c.informative() {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// ranked gives the causes to report, the root first.
+func (l *causeList) ranked() []*cause {
+	found := l.standing()
+	// Once a failed step is explained, what other steps printed and survived is noise.
+	explainsStep := func(c *cause) bool { return c.stoppedAStep() && c.run == l.run && c.role != followOn }
+	if slices.ContainsFunc(found, explainsStep) {
+		found = slices.DeleteFunc(found, func(c *cause) bool { return !c.stoppedAStep() && c.survivable() })
+	}
+	// Each tool above the one that failed repeats that it failed. That is worth one line, and only if it is all.
+	isEcho := func(c *cause) bool { return c.role == followOn && !c.stoppedAStep() }
+	if slices.ContainsFunc(found, func(c *cause) bool { return c.role != followOn }) {
+		found = slices.DeleteFunc(found, isEcho)
+	}
+	slices.SortFunc(found, rootFirst)
+	if len(found) > 0 && isEcho(found[0]) {
+		return found[:1]
+	}
+	return found
 }

@@ -4,59 +4,71 @@ import "bytes"
 
 // cmakeMessage is an error or warning of CMake's: a heading, then indented text that is wrapped at any space.
 type cmakeMessage struct {
-	open, warning bool
-	file          []byte
-	text          []byte // an error's lines, joined
-	starts        []lineStart
+	inError, inWarning bool
+	file               string
+	text               []byte // an error's lines, joined
+	starts             []lineStart
 }
 
+// lineStart is where a line of the log begins in cmakeMessage.text.
 type lineStart struct{ offset, number int }
 
-// followCMake reports whether the line has nothing more to tell.
+const longestCMakeMessage = 4 << 10
+
+// followCMake keeps track of CMake's messages. It reports whether the line is dealt with, and so needs no rule.
 func (s *scanner) followCMake(l line, body []byte) bool {
-	m := &s.cmake
+	c := &s.cmake
 	switch {
-	case m.open:
-		const enough = 4 << 10
-		if len(m.text) < enough {
-			m.starts = append(m.starts, lineStart{len(m.text), l.number})
-			m.text = append(append(m.text, bytes.TrimSpace(body[:min(len(body), enough)])...), ' ')
+	case c.inError:
+		if len(c.text) < longestCMakeMessage {
+			c.starts = append(c.starts, lineStart{len(c.text), l.number})
+			c.text = append(c.text, bytes.TrimSpace(body[:min(len(body), longestCMakeMessage)])...)
+			c.text = append(c.text, ' ')
 		}
 	case hasPrefix(l.text, "CMake Warning"), hasPrefix(l.text, "CMake Deprecation Warning"):
-		m.warning = true
+		c.inWarning = true
 		return true
 	case hasPrefix(l.text, "CMake Error") && bytes.HasSuffix(bytes.TrimSpace(l.text), []byte(":")):
 		_, place, _ := bytes.Cut(l.text, []byte(" at "))
 		file, _, _ := bytes.Cut(place, []byte(":"))
-		m.open, m.file = true, append(m.file, file[:min(len(file), 1000)]...)
-		s.take(plain(aftermath), l, nil, []byte("CMake Error"))
+		c.inError, c.file = true, string(file[:min(len(file), longestPlace)])
+		s.handle(match{role: followOn}, l, nil, []byte("CMake Error"))
 		return true
 	}
 	return s.followStamp(body)
 }
 
-// endCMakeMessage tries the rules on an error as one line, if none matched its lines apart.
+// annotate gives a line of a CMake error the file and the text of that error, unless it names a file of its own.
+func (c *cmakeMessage) annotate(e *errorLine) *errorLine {
+	if c.inError && e.file == "" {
+		e.file, e.inCMake = c.file, true
+		if len(c.starts) > 1 && (len(c.text) <= longestShown || e.role == unknown) {
+			e.cmakeMessage = string(c.text[:min(len(c.text), longestCMakeMessage)])
+		}
+	}
+	return e
+}
+
+// endCMakeMessage tries the rules on an error's joined text, if none matched its single lines.
 func (s *scanner) endCMakeMessage() {
-	m := &s.cmake
-	if m.warning = false; !m.open {
-		return
-	}
-	if len(m.starts) > 0 && !s.block.explained {
-		v, ok := s.match(m.text, specific, aftermath+1)
+	c := &s.cmake
+	if len(c.starts) > 0 && !s.block.explained {
+		m, ok := s.set.match(c.text, specific, followOn)
 		if !ok {
-			v = plain(unknown)
+			m = match{role: unknown}
 		}
-		i := len(m.starts) - 1
-		for m.starts[i].offset > v.at {
-			i--
-		}
-		end := len(m.text)
-		if i+1 < len(m.starts) {
-			end = m.starts[i+1].offset
-		}
-		text := m.text[m.starts[i].offset:end]
-		v.at = 0
-		s.take(v, line{text, m.starts[i].number}, nil, text)
+		l := c.lineAt(m.at)
+		m.at = 0
+		s.handle(m, l, nil, l.text)
 	}
-	*m = cmakeMessage{file: m.file[:0], text: m.text[:0], starts: m.starts[:0]}
+	*c = cmakeMessage{}
+}
+
+// lineAt is the line of the log that holds this offset of the joined text.
+func (c *cmakeMessage) lineAt(offset int) line {
+	i, end := len(c.starts)-1, len(c.text)
+	for ; c.starts[i].offset > offset; i-- {
+		end = c.starts[i].offset
+	}
+	return line{c.text[c.starts[i].offset:end], c.starts[i].number}
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -46,18 +47,18 @@ func File(ctx context.Context, path string, options Options) (Report, error) {
 		roots = slices.Insert(roots, 0, options.BuildDir)
 	}
 	s.stamps = &stamps{ctx: ctx, roots: roots}
-	s.claim.rule = s.set.claimant([]byte(filepath.Base(path))) // a stamp log is all one step's
+	s.wholeStep.rule = s.set.stepRule(filepath.Base(path)) // a stamp log is all one step's
 	if err := s.readFile(ctx, path, options.From); err != nil {
 		return Report{}, err
 	}
-	return s.report(options.Groups), nil
+	return s.report(options.Groups, self.Name()), nil
 }
 
 // Text reads a log that is in memory, such as a command's error.
 func Text(log string) Report {
 	s := newScanner(builtin())
 	_ = s.read(strings.NewReader(log), 1) // a string cannot fail to be read
-	return s.report(nil)
+	return s.report(nil, self.Name())
 }
 
 func (s *scanner) readFile(ctx context.Context, path string, from int64) error {
@@ -70,10 +71,13 @@ func (s *scanner) readFile(ctx context.Context, path string, from int64) error {
 
 	raw := bufio.NewReaderSize(file, 64<<10)
 	var skipped lineCounter
-	if _, err = io.CopyN(&skipped, raw, from); err == nil || errors.Is(err, io.EOF) {
+	_, err = io.CopyN(&skipped, raw, from)
+	if err == nil || errors.Is(err, io.EOF) {
 		text := bufio.NewReader(store.Decode(raw))
-		if start, _ := text.Peek(16); bytes.IndexByte(start, 0) >= 0 || bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")) {
-			return fmt.Errorf("%s is not a text file. Unpack it, or save it as UTF-8, and run `go tool mage diagnose` on that", path)
+		const zstdMagic = "\x28\xb5\x2f\xfd" // other archives have a NUL near their start
+		if start, _ := text.Peek(16); bytes.IndexByte(start, 0) >= 0 || hasPrefix(start, zstdMagic) {
+			return fmt.Errorf("%s is not a text file. Unpack it, or save it as UTF-8, and run %s on that",
+				path, self.Command("diagnose"))
 		}
 		err = s.read(text, int(skipped)+1)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 )
 
 func kinds(r Report) string {
@@ -89,8 +90,8 @@ func TestEveryEncodingGivesTheSameReport(t *testing.T) {
 		}
 	}
 	s := newScanner(builtin())
-	if err := s.read(iotest.OneByteReader(strings.NewReader(text)), 1); err != nil || !reflect.DeepEqual(s.report(nil), want) {
-		t.Errorf("a byte at a time: got %+v, %v", s.report(nil), err)
+	if err := s.read(iotest.OneByteReader(strings.NewReader(text)), 1); err != nil || !reflect.DeepEqual(s.report(nil, self.Name()), want) {
+		t.Errorf("a byte at a time: got %+v, %v", s.report(nil, self.Name()), err)
 	}
 }
 
@@ -232,7 +233,7 @@ func TestNoTokenIsEchoed(t *testing.T) {
 }
 
 func TestManyFailuresAreGroupedByCause(t *testing.T) {
-	const steps = 3 * trustAfter
+	const steps = 30_000
 	var log strings.Builder
 	for i := range steps {
 		log.WriteString(failed(fmt.Sprint(i, ".o"), "a.h:1:1: fatal error: 'hiprand.h' file not found"))
@@ -244,6 +245,55 @@ func TestManyFailuresAreGroupedByCause(t *testing.T) {
 	}
 	if grouped := r.Grouped(); !strings.Contains(grouped, fmt.Sprintf("It stopped %d steps:\n       0.o\n", steps)) || strings.Count(grouped, "hiprand.h' file") != 1 {
 		t.Error(grouped)
+	}
+}
+
+func TestANewCauseIsListedAfterManyEqualOnes(t *testing.T) {
+	missing := func(header string) string { return failed("a.o", "a.cc:1:1: fatal error: '"+header+"' file not found") }
+	r := Text(strings.Repeat(missing("first.h"), 10_001) + missing("second.h") + stop)
+	if len(r.Findings) != 2 || !strings.Contains(r.Findings[1].Cause, "second.h") {
+		t.Errorf("got %+v", r.Findings)
+	}
+}
+
+func TestAFloodOfCausesDoesNotHideTheFailure(t *testing.T) {
+	flood := func(format string) string {
+		var log strings.Builder
+		for i := range 10 * maxCauses {
+			fmt.Fprintf(&log, format, i)
+		}
+		return log.String()
+	}
+	noise, broken := flood("[5/9] Generating\nerror: no tag %d\n"), failed("b.o", "b.cc:1:1: error: oops")
+	for name, log := range map[string]string{
+		"noise":                noise + broken,
+		"noise, then success":  noise + "[9/9] Linking\nerror: oops\n",
+		"an earlier run":       flood(failed("a.o", "a.cc:1:1: error: mistake %d")) + stop + "[1/9] Building\n" + broken,
+		"another kind of rule": flood(failed("a.o", "a.cc:1:1: fatal error: 'h%d.h' file not found")) + failed("b", "oops: ENOSPC"),
+	} {
+		r := Text(log + stop)
+		found := slices.ContainsFunc(r.Findings, func(f Finding) bool { return strings.Contains(f.Line, "oops") })
+		if !found || len(r.Findings) > maxCauses+1 {
+			t.Errorf("%s: got %d findings: %+v", name, len(r.Findings), r.Findings)
+		}
+	}
+}
+
+// The test runs itself again as the tarball's binary is run: from the folder that holds the marker file.
+func TestFixesNameTheTarballsBinary(t *testing.T) {
+	if self.Name() != self.MageName {
+		if fix := Text("write: ENOSPC").Findings[0].Fix; !strings.Contains(fix, self.Command("clean")) {
+			t.Errorf("got %q", fix)
+		}
+		return
+	}
+	binary := filepath.Join(testenv.Files(t, t.TempDir(), map[string]string{self.Marker: ""}), "my 100% tool")
+	if err := os.WriteFile(binary, []byte(testenv.Read(t, os.Args[0])), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	out, err := run.Command(binary, "-test.v", "-test.run="+t.Name()+"|TestTroubleshootingIsCurrent").Output(t.Context())
+	if err != nil || strings.Count(out, "--- PASS") != 2 {
+		t.Errorf("%v\n%s", err, out)
 	}
 }
 

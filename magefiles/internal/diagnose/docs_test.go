@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/self"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/troubleshooting.md")
@@ -50,7 +51,9 @@ func troubleshooting(set *ruleSet) string {
 		fmt.Fprintf(&page, "\n## %s\n", section)
 		for _, r := range set.Rules {
 			if r.Section == section {
-				f := Text(r.Examples[0]).Findings[0]
+				s := newScanner(set)
+				_ = s.read(strings.NewReader(r.Examples[0]), 1) // a string cannot fail to be read
+				f := s.report(nil, self.MageName).Findings[0]
 				fmt.Fprintf(&page, "\n### %s\n\n    %s\n\n%s\n\n**Fix:** %s\n", prose(r.Title), strings.TrimSpace(r.Examples[0]), prose(f.Cause), prose(f.Fix))
 			}
 		}

@@ -14,14 +14,14 @@ var (
 
 // patchedFile names the edited file that the failure is in: the file of the message, the step's source, or the
 // CMake file that drives a third party.
-func (e *entry) patchedFile(groups map[string][]string) (string, []string) {
+func (c *cause) patchedFile(groups map[string][]string) (string, []string) {
 	step := ""
-	if len(e.steps) > 0 {
-		step = e.steps[0]
+	if len(c.steps) > 0 {
+		step = c.steps[0]
 	}
 	// A third party has files of the same names as Paddle's, such as cmake/hip.cmake.
-	suspects := []string{string(e.file), strings.ReplaceAll(objectName.ReplaceAllString(step, "$1$2$3"), "__/", "../")}
-	if project := stampName.FindStringSubmatch(e.log + " " + step + " " + string(e.text)); project != nil {
+	suspects := []string{c.file, strings.ReplaceAll(objectName.ReplaceAllString(step, "$1$2$3"), "__/", "../")}
+	if project := stampName.FindStringSubmatch(c.log + " " + step + " " + c.text); project != nil {
 		suspects = []string{"cmake/external/" + project[1] + ".cmake"}
 	}
 	for _, suspect := range suspects {
@@ -30,7 +30,8 @@ func (e *entry) patchedFile(groups map[string][]string) (string, []string) {
 				return tail, names
 			}
 			var dir string
-			if dir, tail, _ = strings.Cut(tail, "/"); dir == "third_party" {
+			dir, tail, _ = strings.Cut(tail, "/")
+			if dir == "third_party" {
 				break
 			}
 		}

@@ -1,8 +1,12 @@
 package diagnose
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
 	"io"
+
+	"model-paddle/magefiles/internal/sys/redact"
 )
 
 // line is one line of a log, without colour codes. Its text is valid until the next is read.
@@ -15,80 +19,31 @@ type line struct {
 // overlapping pieces, and one that a progress meter redrew comes once for each drawing.
 func eachLine(r io.Reader, number int, visit func(line)) error {
 	const overlap = 4 << 10
-	buffer := make([]byte, 256<<10)
-	var cleaned []byte
-	emit := func(text []byte) {
-		for len(text) > 0 {
-			piece := text
-			if end := bytes.IndexByte(text, '\r'); end >= 0 {
-				piece, text = text[:end], text[end+1:]
-			} else {
-				text = nil
-			}
-			if bytes.IndexByte(piece, escape) >= 0 {
-				cleaned = appendPlain(cleaned[:0], piece)
-				piece = cleaned
-			}
-			visit(line{withoutStamp(piece), number})
+	reader := bufio.NewReaderSize(r, 256<<10)
+	var carried []byte // the end of the previous piece of a long line
+	for {
+		text, err := reader.ReadSlice('\n')
+		if carried != nil {
+			text, carried = append(carried, text...), nil
 		}
-	}
-	for held := 0; ; {
-		n, err := r.Read(buffer[held:])
-		rest := buffer[:held+n]
-		for searched := held; ; searched = 0 {
-			end := bytes.IndexByte(rest[searched:], '\n')
-			if end < 0 {
-				break
-			}
-			emit(rest[:searched+end])
-			rest = rest[searched+end+1:]
+		for drawing := range bytes.SplitSeq(bytes.TrimSuffix(text, []byte("\n")), []byte("\r")) {
+			visit(line{withoutTimestamp(redact.StripEscapes(drawing)), number})
+		}
+		switch {
+		case err == nil:
 			number++
-		}
-		if err != nil {
-			emit(rest)
-			if err == io.EOF {
-				return nil
-			}
+		case errors.Is(err, bufio.ErrBufferFull):
+			carried = bytes.Clone(text[len(text)-overlap:])
+		case errors.Is(err, io.EOF):
+			return nil
+		default:
 			return err
 		}
-		if len(rest) == len(buffer) {
-			emit(rest)
-			rest = rest[len(rest)-overlap:]
-		}
-		if held = len(rest); held > 0 && &rest[0] != &buffer[0] {
-			copy(buffer, rest)
-		}
 	}
 }
 
-const escape = 0x1b
-
-// appendPlain drops terminal codes: colours, erasures, and the links that gcc puts around option names.
-func appendPlain(out, text []byte) []byte {
-	for {
-		start := bytes.IndexByte(text, escape)
-		if start < 0 {
-			return append(out, text...)
-		}
-		out, text = append(out, text[:start]...), text[start+1:]
-		end := 0
-		switch {
-		case len(text) == 0:
-		case text[0] == '[':
-			for end = 1; end < len(text) && text[end] < '@'; end++ {
-			}
-			end++
-		case text[0] == ']':
-			end = bytes.IndexAny(text, "\x07\\") + 1
-		case text[0] == '(':
-			end = 2
-		}
-		text = text[min(end, len(text)):]
-	}
-}
-
-// withoutStamp drops what GitHub Actions ("2026-01-02T03:04:05.678Z ") and Docker ("#7 12.3 ") put before each line.
-func withoutStamp(text []byte) []byte {
+// withoutTimestamp drops what GitHub Actions ("2026-01-02T03:04:05.678Z ") and Docker ("#7 12.3 ") put before each line.
+func withoutTimestamp(text []byte) []byte {
 	words := 0
 	switch {
 	case len(text) > 20 && text[4] == '-' && text[10] == 'T' && isDigit(text[0]):
@@ -106,9 +61,9 @@ func withoutStamp(text []byte) []byte {
 	return text
 }
 
-func isDigit(b byte) bool { return b-'0' < 10 }
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
-// cutNumber gives -1 when text does not start with a digit.
+// cutNumber splits off the number that text starts with. The number is -1 if there is none.
 func cutNumber(text []byte) (int, []byte) {
 	number, i := 0, 0
 	for ; i < len(text) && isDigit(text[i]); i++ {

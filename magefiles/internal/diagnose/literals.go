@@ -19,7 +19,7 @@ func (c clause) shortest() int {
 	return len(slices.MinFunc(c, func(a, b string) int { return len(a) - len(b) }))
 }
 
-// required gives the clauses that every match of an expression satisfies, the most telling first.
+// required gives the clauses that every match of an expression satisfies, the one with the longest texts first.
 func required(re *syntax.Regexp) []clause {
 	clauses := slices.DeleteFunc(clausesOf(re), func(c clause) bool { return c.shortest() < minLiteral })
 	slices.SortStableFunc(clauses, func(a, b clause) int { return b.shortest() - a.shortest() })
@@ -42,8 +42,11 @@ func clausesOf(re *syntax.Regexp) []clause {
 				run = longer
 				continue
 			}
-			if clauses, run = append(clauses, run), texts; texts == nil {
-				clauses, run = append(clauses, clausesOf(part)...), clause{""}
+			clauses = append(clauses, run)
+			run = texts
+			if texts == nil {
+				clauses = append(clauses, clausesOf(part)...)
+				run = clause{""}
 			}
 		}
 		return append(clauses, run)
@@ -76,7 +79,8 @@ func spellOut(re *syntax.Regexp) clause {
 		var all clause
 		for span := range slices.Chunk(re.Rune, 2) {
 			for r := span[0]; r <= span[1]; r++ {
-				if all = append(all, lowerASCII(string(r))); len(all) > 4 {
+				all = append(all, lowerASCII(string(r)))
+				if len(all) > 4 {
 					return nil
 				}
 			}
@@ -95,7 +99,8 @@ func spellOut(re *syntax.Regexp) clause {
 		}
 		for _, branch := range re.Sub {
 			texts := spellOut(branch)
-			if all = append(all, texts...); texts == nil || len(all) > maxAlternatives {
+			all = append(all, texts...)
+			if texts == nil || len(all) > maxAlternatives {
 				return nil
 			}
 		}
@@ -104,6 +109,7 @@ func spellOut(re *syntax.Regexp) clause {
 	return nil
 }
 
+// product joins each head to each tail, or gives nil when that makes too many.
 func product(heads, tails clause) (all clause) {
 	if len(heads)*len(tails) > maxAlternatives {
 		return nil

@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// filter says which patterns could match a line, in one pass over it. Go's regular expressions read about
+// prefilter says which patterns could match a line, in one pass over it. Go's regular expressions read about
 // 20 MB a second each, so they run only where an Aho-Corasick automaton has found all of a pattern's fixed text.
-type filter struct {
+type prefilter struct {
 	class [256]uint8 // a byte's column in next; both cases of a letter share one
 	width int
 	// next is the automaton. A state is the offset of its row, plus endsLiteral where a literal ends.
@@ -20,8 +20,8 @@ type filter struct {
 
 const endsLiteral = 1 << 31
 
-func newFilter(patterns []pattern) (*filter, error) {
-	f := &filter{clauses: make([][][]int, len(patterns))}
+func newPrefilter(patterns []pattern) (*prefilter, error) {
+	f := &prefilter{clauses: make([][][]int, len(patterns))}
 	var literals []string
 	ids := map[string]int{}
 	for p, pattern := range patterns {
@@ -31,15 +31,18 @@ func newFilter(patterns []pattern) (*filter, error) {
 		}
 		clauses := required(tree)
 		if len(clauses) == 0 {
-			return nil, fmt.Errorf("`%s` needs %d fixed characters in a row, or every line would have to be tried", pattern, minLiteral)
+			return nil, fmt.Errorf("`%s` needs %d fixed characters in a row, or every line would have to be tried",
+				pattern, minLiteral)
 		}
 		f.clauses[p] = make([][]int, len(clauses)-1)
 		for c, clause := range clauses {
 			for _, text := range clause {
 				id, known := ids[text]
 				if !known {
-					id, ids[text] = len(literals), len(literals)
-					literals, f.triggers = append(literals, text), append(f.triggers, nil)
+					id = len(literals)
+					ids[text] = id
+					literals = append(literals, text)
+					f.triggers = append(f.triggers, nil)
 				}
 				if c == 0 {
 					f.triggers[id] = append(f.triggers[id], p)
@@ -55,7 +58,7 @@ func newFilter(patterns []pattern) (*filter, error) {
 	return f, nil
 }
 
-func (f *filter) assignColumns(literals []string) {
+func (f *prefilter) assignColumns(literals []string) {
 	f.width = 1 // column 0 is every byte that no literal has
 	for _, text := range literals {
 		for _, b := range []byte(text) {
@@ -68,7 +71,7 @@ func (f *filter) assignColumns(literals []string) {
 	copy(f.class['A':'Z'+1], f.class['a':])
 }
 
-func (f *filter) buildTrie(literals []string) {
+func (f *prefilter) buildTrie(literals []string) {
 	most := 1
 	for _, text := range literals {
 		most += len(text)
@@ -90,7 +93,7 @@ func (f *filter) buildTrie(literals []string) {
 }
 
 // linkFailures fills in the missing edges, breadth first, from the state of the longest proper suffix.
-func (f *filter) linkFailures() {
+func (f *prefilter) linkFailures() {
 	type visit struct{ state, suffix int }
 	for queue := []visit{{0, 0}}; len(queue) > 0; queue = queue[1:] {
 		v := queue[0]
@@ -114,59 +117,45 @@ func (f *filter) linkFailures() {
 	}
 }
 
-// sieve is one reader's use of a filter.
-type sieve struct {
-	*filter
-	turn       int
-	seenOn     []int // by literal: the turn on which it last occurred
-	triggered  []candidate
-	candidates []candidate
-}
-
-// candidate is a pattern, and the offset at which its most telling text first ends.
+// candidate is a pattern that may match a line, and the offset at which a literal of its first clause ends.
 type candidate struct{ pattern, at int }
 
-func (f *filter) newSieve() sieve { return sieve{filter: f, seenOn: make([]int, len(f.triggers))} }
-
-// sift gives the candidates by precedence. The slice is valid until the next call.
-func (s *sieve) sift(text []byte) []candidate {
-	s.turn++
-	s.triggered, s.candidates = s.triggered[:0], s.candidates[:0]
-	next, class := s.next, &s.class
-	newline := uint32(class['\n'])
-	state := next[newline] &^ endsLiteral
-	for at, b := range text {
-		if state = next[state+uint32(class[b])]; state >= endsLiteral {
-			state -= endsLiteral
-			s.note(state, at)
-		}
-	}
-	if state = next[state+newline]; state >= endsLiteral {
-		s.note(state-endsLiteral, len(text))
-	}
-	for _, c := range s.triggered {
-		if s.satisfies(c.pattern) {
-			s.candidates = append(s.candidates, c)
-		}
-	}
-	slices.SortStableFunc(s.candidates, func(a, b candidate) int { return a.pattern - b.pattern })
-	return s.candidates
-}
-
-func (s *sieve) note(state uint32, at int) {
-	for _, literal := range s.ending[int(state)/s.width] {
-		if s.seenOn[literal] != s.turn {
-			s.seenOn[literal] = s.turn
-			for _, pattern := range s.triggers[literal] {
-				s.triggered = append(s.triggered, candidate{pattern, at})
+// candidates lists the patterns whose fixed text is all in the line, by precedence.
+func (f *prefilter) candidates(text []byte) []candidate {
+	var literals []int
+	var found []candidate
+	note := func(state uint32, at int) {
+		for _, literal := range f.ending[int(state)/f.width] {
+			if !slices.Contains(literals, literal) {
+				literals = append(literals, literal)
+				for _, pattern := range f.triggers[literal] {
+					found = append(found, candidate{pattern, at})
+				}
 			}
 		}
 	}
+	// The automaton reads a newline before and after the text, which stand for ^ and $.
+	next, class := f.next, &f.class
+	newline := uint32(class['\n'])
+	state := next[newline] &^ endsLiteral
+	for at, b := range text {
+		state = next[state+uint32(class[b])]
+		if state >= endsLiteral {
+			state -= endsLiteral
+			note(state, at)
+		}
+	}
+	note(next[state+newline]&^endsLiteral, len(text))
+
+	found = slices.DeleteFunc(found, func(c candidate) bool { return !f.satisfied(c.pattern, literals) })
+	slices.SortStableFunc(found, func(a, b candidate) int { return a.pattern - b.pattern })
+	return found
 }
 
-func (s *sieve) satisfies(pattern int) bool {
-	for _, clause := range s.clauses[pattern] {
-		if !slices.ContainsFunc(clause, func(literal int) bool { return s.seenOn[literal] == s.turn }) {
+// satisfied reports whether each of a pattern's other clauses has one of these literals.
+func (f *prefilter) satisfied(pattern int, literals []int) bool {
+	for _, clause := range f.clauses[pattern] {
+		if !slices.ContainsFunc(clause, func(literal int) bool { return slices.Contains(literals, literal) }) {
 			return false
 		}
 	}

@@ -7,10 +7,11 @@ import (
 	"unicode/utf8"
 
 	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
-// Finding is one cause of failure. No exported field holds a token or the user's name.
+// Finding is one cause of failure. What it quotes from the log holds no token and no user's name.
 type Finding struct {
 	Kind       Kind   `json:"kind"`
 	Line       string `json:"line"` // the first line that shows it; of a long one, the part that matters
@@ -40,29 +41,33 @@ type Report struct {
 	Omitted int `json:"omitted,omitempty"`
 }
 
-func (s *scanner) report(groups map[string][]string) Report {
+// report words the causes. The rules spell commands as the docs do, and toolName takes the place of that spelling.
+func (s *scanner) report(groups map[string][]string, toolName string) Report {
 	r := Report{SchemaVersion: store.SchemaVersion, Findings: []Finding{}}
-	for _, e := range s.ranked() {
+	spelling := strings.NewReplacer(self.MageName, toolName)
+	for _, c := range s.causes.ranked() {
 		f := Finding{
-			Kind: Unknown, Line: excerpt(e.text, e.at), LineNumber: e.number, Log: clean(e.log),
-			Message: excerpt(e.whole, 0), File: clean(string(e.file)),
-			Cause: s.set.Unknown.Cause, Fix: s.set.Unknown.Fix, StepCount: e.stepCount,
+			Kind: c.kind(), Line: excerpt(c.text, c.at), LineNumber: c.number, Log: clean(c.log),
+			Message: excerpt(c.cmakeMessage, 0), File: clean(c.file),
+			Cause: s.set.Unknown.Cause, Fix: s.set.Unknown.Fix, StepCount: c.stepCount,
 		}
-		if e.rule != nil {
-			f.Kind, f.Cause, f.Fix = e.rule.Kind, clean(e.cause), clean(e.fix)
-		} else if e.inSource() {
+		if c.rule != nil {
+			f.Cause, f.Fix = clean(c.cause), clean(c.fix)
+		} else if c.isCompileError() {
 			f.Cause, f.Fix = s.set.CompileError.Cause, s.set.CompileError.Fix
 		}
-		if s.stamps != nil && f.File != "" && !e.inCMake {
-			f.path = redact.Credentials(redact.Printable(locate(string(e.file), s.stamps.roots)))
+		f.Cause, f.Fix = spelling.Replace(f.Cause), spelling.Replace(f.Fix)
+		if s.stamps != nil && f.File != "" && !c.inCMake {
+			f.path = redact.Credentials(redact.Printable(locate(c.file, s.stamps.roots)))
 		}
-		if len(e.steps) > 0 {
-			f.Steps = strings.Split(clean(strings.Join(e.steps, "\n")), "\n")
+		if len(c.steps) > 0 {
+			f.Steps = strings.Split(clean(strings.Join(c.steps, "\n")), "\n")
 		}
 		if f.Kind != OutOfMemory && f.Kind != Network { // no edit is to blame for these
-			f.PatchedFile, f.Groups = e.patchedFile(groups)
+			f.PatchedFile, f.Groups = c.patchedFile(groups)
 		}
-		r.Findings, r.Omitted = append(r.Findings, f), s.omitted
+		r.Findings = append(r.Findings, f)
+		r.Omitted = s.causes.omitted
 	}
 	return r
 }
@@ -77,12 +82,12 @@ func clean(text string) string {
 const longestShown = 500 // bytes of a line
 
 // excerpt is the line, or the part around the offset of one too long to read.
-func excerpt(text []byte, at int) string {
-	whole := clean(string(text))
+func excerpt(text string, at int) string {
+	whole := clean(text)
 	if len(whole) <= longestShown {
 		return whole
 	}
-	at = len(clean(string(text[:min(at, len(text))])))
+	at = len(clean(text[:min(at, len(text))]))
 	start := max(0, min(at-longestShown*3/5, len(whole)-longestShown))
 	end := start + longestShown
 	for !utf8.RuneStart(whole[start]) {
@@ -101,13 +106,15 @@ func excerpt(text []byte, at int) string {
 	return part
 }
 
-const nothingFound = "The log shows no failure that this tool knows. If the run did fail, read the log's end, " +
-	"and run `go tool mage report` for the text of a bug report."
+func nothingFound() string {
+	return "The log shows no failure that this tool knows. If the run did fail, read the log's end, and run " +
+		self.Command("report") + " for the text of a bug report."
+}
 
 // Summary gives the root cause, its fix and the log's path, in at most 12 lines.
 func (r Report) Summary(logPath string) string {
 	const others = 3
-	lines := []string{nothingFound}
+	lines := []string{nothingFound()}
 	if len(r.Findings) > 0 {
 		lines = r.Findings[0].describe()
 		rest := r.Findings[1:]
@@ -119,7 +126,8 @@ func (r Report) Summary(logPath string) string {
 			lines = append(lines, fmt.Sprintf("Also:  %s: %.240s", f.place(), text))
 		}
 		if len(rest) > others {
-			lines = append(lines, fmt.Sprintf("       and %d more, which `go tool mage diagnose LOG -json` lists", len(rest)-others))
+			lines = append(lines, fmt.Sprintf("       and %d more, which %s lists",
+				len(rest)-others, self.Command("diagnose LOG -json")))
 		}
 	}
 	return strings.Join(append(lines, "Log:   "+logPath), "\n")
@@ -129,7 +137,7 @@ func (r Report) Summary(logPath string) string {
 func (r Report) Grouped() string {
 	const shown = 5
 	if len(r.Findings) == 0 {
-		return nothingFound
+		return nothingFound()
 	}
 	var parts []string
 	for i, f := range r.Findings {
@@ -160,7 +168,8 @@ func (f Finding) describe() []string {
 	}
 	lines := []string{"Error: " + cmp.Or(f.Message, f.shownLine()), "Where: " + where, "Cause: " + f.Cause}
 	if len(f.Groups) > 0 {
-		lines = append(lines, fmt.Sprintf("Patch: %s is edited by the group %s, in patches/", f.PatchedFile, strings.Join(f.Groups, " and ")))
+		lines = append(lines, fmt.Sprintf("Patch: %s is edited by the group %s, in patches/",
+			f.PatchedFile, strings.Join(f.Groups, " and ")))
 	}
 	return append(lines, "Fix:   "+f.Fix)
 }

@@ -27,14 +27,17 @@ var builtin = sync.OnceValue(func() *ruleSet {
 type ruleSet struct {
 	SchemaVersion int `toml:"schema_version"`
 	Sections      []string
-	Signs         struct{ Ignore, Recovered, Stopped, Aftermath, Error []string }
-	Unknown       struct{ Cause, Fix string }
-	CompileError  struct{ Cause, Fix string } `toml:"compile_error"`
-	Rules         []rule                      `toml:"rule"`
+	Signs         struct {
+		Ignore, Recovered, Stopped, Error []string
+		FollowOn                          []string `toml:"follow_on"`
+	}
+	Unknown      struct{ Cause, Fix string }
+	CompileError struct{ Cause, Fix string } `toml:"compile_error"`
+	Rules        []rule                      `toml:"rule"`
 
-	patterns []pattern // by precedence
-	steps    []pattern // of the rules that explain a whole step
-	filter   *filter
+	patterns  []pattern // by precedence
+	steps     []pattern // of the rules that explain a whole step
+	prefilter *prefilter
 }
 
 type rule struct {
@@ -46,17 +49,17 @@ type rule struct {
 	Vague, Survivable bool
 }
 
-// role is what a matching line means. Of the roles that are failures, the lower says more.
+// role is what a matching line means. From specific on, each role says less about a failure than the one before.
 type role int
 
 const (
-	ignored role = iota
-	recovered
-	stopped
-	specific  // names a cause
-	vague     // names a cause, unless a line near it is specific
-	unknown   // an error that no rule explains
-	aftermath // only says that something failed
+	ignored   role = iota // looks like a failure, and is none
+	recovered             // shows a success
+	stopped               // a build tool gives up
+	specific              // names a cause
+	vague                 // names a cause, unless a line near it is specific
+	unknown               // an error that no rule explains
+	followOn              // only says that something failed
 )
 
 type pattern struct {
@@ -78,11 +81,11 @@ func parseRules(text string) (*ruleSet, error) {
 	}
 	add := func(expressions []string, role role, rule *rule) {
 		for _, expression := range expressions {
-			compiled, problem := regexp.Compile(expression)
-			if problem == nil && rule != nil {
-				problem = rule.checkPlaceholders(compiled)
+			compiled, compileErr := regexp.Compile(expression)
+			err = errors.Join(err, compileErr)
+			if compileErr == nil && rule != nil {
+				err = errors.Join(err, rule.checkPlaceholders(compiled))
 			}
-			err = errors.Join(err, problem)
 			set.patterns = append(set.patterns, pattern{compiled, role, rule})
 		}
 	}
@@ -99,18 +102,18 @@ func parseRules(text string) (*ruleSet, error) {
 	}
 	for i := range set.Rules {
 		if rule := &set.Rules[i]; rule.Step != "" {
-			compiled, problem := regexp.Compile(rule.Step)
-			err = errors.Join(err, problem)
+			compiled, compileErr := regexp.Compile(rule.Step)
+			err = errors.Join(err, compileErr)
 			set.steps = append(set.steps, pattern{compiled, specific, rule})
 		}
 	}
 	// These are narrower than the signs of an error, some of which they would also match.
-	add(set.Signs.Aftermath, aftermath, nil)
+	add(set.Signs.FollowOn, followOn, nil)
 	add(set.Signs.Error, unknown, nil)
 	if err != nil {
 		return nil, err
 	}
-	set.filter, err = newFilter(set.patterns)
+	set.prefilter, err = newPrefilter(set.patterns)
 	return &set, err
 }
 
@@ -128,7 +131,8 @@ func (r *rule) check(sections []string) error {
 func (r *rule) checkPlaceholders(compiled *regexp.Regexp) error {
 	for _, match := range placeholder.FindAllStringSubmatch(r.Cause+r.Fix, -1) {
 		if compiled.SubexpIndex(match[1]) < 0 {
-			return fmt.Errorf("the rule %q uses %s, but `%s` has no (?P<%s>...)", r.Title, match[0], compiled, match[1])
+			return fmt.Errorf("the rule %q uses %s, but `%s` has no (?P<%s>...)",
+				r.Title, match[0], compiled, match[1])
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -39,8 +40,8 @@ func TestEachExampleIsDiagnosedByItsRule(t *testing.T) {
 				if err := s.read(strings.NewReader(set(example)), 1); err != nil {
 					t.Fatal(err)
 				}
-				if found := s.ranked(); len(found) == 0 || found[0].rule == nil || found[0].rule.Title != r.Title {
-					t.Errorf("%s, %s: %q gave %+v", r.Title, name, example, s.report(nil).Findings)
+				if found := s.causes.ranked(); len(found) == 0 || found[0].rule == nil || found[0].rule.Title != r.Title {
+					t.Errorf("%s, %s: %q gave %+v", r.Title, name, example, s.report(nil, self.Name()).Findings)
 				}
 			}
 		}
@@ -78,8 +79,8 @@ func TestAMistakeInARuleIsNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := newScanner(set)
-	if err := s.read(strings.NewReader("We are out of tea."), 1); err != nil || s.report(nil).Findings[0].Cause != "no tea" {
-		t.Errorf("a new rule gave %+v, %v", s.report(nil), err)
+	if err := s.read(strings.NewReader("We are out of tea."), 1); err != nil || s.report(nil, self.Name()).Findings[0].Cause != "no tea" {
+		t.Errorf("a new rule gave %+v, %v", s.report(nil, self.Name()), err)
 	}
 	for _, c := range [][3]string{
 		{"fix =", "fixx =", "unknown key"},
@@ -114,8 +115,8 @@ func TestPublicReports(t *testing.T) {
 	}
 }
 
-// The filter only saves time: it must pass every line that a pattern matches.
-func FuzzFilterMissesNothing(f *testing.F) {
+// The prefilter only saves time: it must pass every line that a pattern matches.
+func FuzzPrefilterMissesNothing(f *testing.F) {
 	for _, r := range builtin().Rules {
 		for _, example := range r.Examples {
 			f.Add(example)
@@ -125,11 +126,10 @@ func FuzzFilterMissesNothing(f *testing.F) {
 		if strings.ContainsAny(text, "\n\u017f\u212a") { // under (?i), Go takes the last two for s and k
 			return
 		}
-		sieve := builtin().filter.newSieve()
-		candidates := sieve.sift([]byte(text))
+		candidates := builtin().prefilter.candidates([]byte(text))
 		for i, p := range builtin().patterns {
 			if p.MatchString(text) && !slices.ContainsFunc(candidates, func(c candidate) bool { return c.pattern == i }) {
-				t.Errorf("`%s` matches %q, which the filter dropped", p, text)
+				t.Errorf("`%s` matches %q, which the prefilter dropped", p, text)
 			}
 		}
 	})

@@ -7,224 +7,229 @@ import (
 
 // scanner follows a log line by line. It divides it into blocks, each the output of one build step, and
 // takes from each the lines that name a cause or, failing those, the first error.
+//
+// A log may hold several runs of the build tool. A success withdraws the failures of the runs before it.
 type scanner struct {
-	set *ruleSet
-	matcher
-	ledger
+	set    *ruleSet
+	causes causeList
 	stamps *stamps // nil leaves stamp logs unread
 
-	block block
-	claim claim
-	cmake cmakeMessage
-	// quotedBelow, when not 0, says that the next line is source code if it is indented at least this far.
-	quotedBelow int
-	// failing says that a step of the current run has failed, so no later success can be its retry.
-	failing bool
-	// halted says that a build tool has given up: the next progress line shows whether a new run has begun.
-	halted bool
+	block     block
+	wholeStep wholeStep
+	cmake     cmakeMessage
+	// sourceIndent, when not 0, says that the next line is quoted source code if it is indented at least this far.
+	sourceIndent int
+	// runFailed says that a step of the current run has failed, so no success in this run can be its retry.
+	runFailed bool
+	// toolStopped says that a build tool has given up: the next progress line shows whether a new run has begun.
+	toolStopped bool
 }
 
 // block is one step's output.
 type block struct {
-	step      []byte // what Ninja said had failed; empty in any other block
-	command   bool   // the next line is Ninja's copy of the command
-	explained bool   // a specific line has been found
-	// until is the line at which an explanation that the run may have survived stops hiding later errors.
-	until int
-	best  sighting // the most telling line so far, while nothing explains the block
-	last  sighting // the last line of output, for a failed step that printed no error
+	step        string // what Ninja said had failed; "" in any other block
+	commandNext bool   // the next line is Ninja's copy of the command
+	// explained says that a line has named a cause, so the block's other errors are taken for its consequences.
+	explained bool
+	// explainedUntil, when not 0, is the last line that counts as explained. A run can survive some causes, and
+	// then an error much further down is a new one.
+	explainedUntil int
+	best           *errorLine // the line that says most so far, and has not been recorded
+	last           *errorLine // the last line of output, for a failed step that printed no error
+}
+
+// hasError says whether the block holds more than the news that it failed.
+func (b *block) hasError() bool { return b.explained || b.best != nil && b.best.role != followOn }
+
+// weakestUseful is the last role that could still add something to what the block has shown.
+func (b *block) weakestUseful() role {
+	switch {
+	case b.explained || b.best.isCompileError():
+		return specific
+	case b.hasError():
+		return vague
+	}
+	return followOn
 }
 
 func newScanner(set *ruleSet) *scanner {
-	return &scanner{set: set, matcher: newMatcher(set), ledger: newLedger()}
+	return &scanner{set: set, causes: causeList{byKind: map[Kind][]*cause{}}}
 }
 
 func (s *scanner) read(r io.Reader, firstLine int) error {
 	err := eachLine(r, firstLine, s.visit)
 	s.endCMakeMessage()
 	s.endBlock()
-	s.release()
+	s.endWholeStep()
 	return err
 }
 
+// visit sets aside the lines that cannot be errors, and tries the rules on the rest.
 func (s *scanner) visit(l line) {
 	body := unindented(l.text)
 	if len(body) == 0 {
 		return
 	}
-	indent, quotedBelow := len(l.text)-len(body), s.quotedBelow
-	s.quotedBelow = 0
+	indent := len(l.text) - len(body)
+	quoted := s.sourceIndent > 0 && indent >= s.sourceIndent || isQuotedSource(body)
+	s.sourceIndent = 0
 	if indent == 0 {
 		s.endCMakeMessage()
 	}
-	if s.followBuild(l) || s.cmake.warning || quotedBelow > 0 && indent >= quotedBelow || isQuotedSource(body) || isIncludeChain(l.text, body) {
+	if s.followBuild(l) || s.cmake.inWarning || quoted || isIncludeChain(l.text, body) {
 		return
 	}
 	if hasPrefix(body, `File "`) { // a frame of a Python traceback
-		s.quotedBelow = indent + 1
+		s.sourceIndent = indent + 1
 	}
 	level, place, message := diagnostic(l.text)
 	if level == remark {
-		s.quotedBelow = 1
+		s.sourceIndent = 1
 		return
 	}
 	if s.followCMake(l, body) {
 		return
 	}
-	if s.block.until > 0 && l.number > s.block.until {
-		s.block.explained, s.block.until = false, 0
+	if s.block.explainedUntil > 0 && l.number > s.block.explainedUntil {
+		s.block.explained, s.block.explainedUntil = false, 0
 	}
-	wanted := s.block.wants()
+	weakest := s.block.weakestUseful()
 	if hasPrefix(l.text, "-- ") { // CMake's status lines tell of many things not found, none of them a failure
-		wanted = specific
+		weakest = stopped
 	}
-	if v, ok := s.match(l.text, ignored, wanted); ok {
-		s.take(v, l, sourceFile(place), message)
-	} else if len(s.block.step) > 0 && wanted > unknown {
-		s.block.last.set(plain(unknown), l, nil, body)
+	if m, ok := s.set.match(l.text, ignored, weakest); ok {
+		s.handle(m, l, sourceFile(place), message)
+	} else if s.block.step != "" && weakest == followOn {
+		s.block.last = newErrorLine(match{role: unknown}, l, nil, body)
 	}
 	if level == fault {
-		s.quotedBelow = 1
+		s.sourceIndent = 1
 	}
 }
 
-// followBuild keeps track of Ninja's and make's steps, and reports whether the line has nothing more to tell.
+// followBuild keeps track of Ninja's and make's steps. It reports whether the line is theirs, and not a step's output.
 func (s *scanner) followBuild(l line) bool {
-	if ninja, first, last, ok := progress(l.text); ok {
-		if ninja || s.halted || last {
-			s.endBlock()
-		}
-		if ninja {
-			s.claimProgress(first, last)
-		}
-		// A step's own build tool also says that it stops, but then the outer one counts on from where it was.
-		if s.halted && first {
-			s.beginRun()
-		}
-		if s.halted = false; last {
-			s.succeed()
-		}
+	if p, ok := parseProgress(l.text); ok {
+		s.onProgress(p)
 		return true
 	}
 	if step, ok := failedStep(l.text); ok {
-		// Ninja names a step before its failure, so a second failure in a block is that of a build inside the step.
-		if s.failing = true; len(s.block.step) == 0 || s.block.explained || s.block.best.rank() <= unknown {
-			s.endBlock()
-			s.block.step = append(s.block.step, step...)
-		}
-		s.claimStep(step)
-		v, known := s.match(l.text, specific, unknown)
-		// A vague guess from a claimed step's name would hide its error, and only one of a download adds anything.
-		if !known || s.claim.rule != nil && v.role == vague && v.kind() != Network {
-			v = plain(aftermath)
-		}
-		s.take(v, l, nil, []byte("FAILED"))
-		s.block.command = true
+		s.onFailedStep(l, step)
 		return true
 	}
-	command := s.block.command
-	s.block.command = false
-	return command && isCommand(l.text) || hasPrefix(l.text, "$ ") || hasPrefix(l.text, "+ ")
+	ninjaCommand := s.block.commandNext && isCommand(l.text)
+	s.block.commandNext = false
+	return ninjaCommand || hasPrefix(l.text, "$ ") || hasPrefix(l.text, "+ ")
 }
 
-// isCommand tells Ninja's copy of a command from the message that stands in its place in a shortened log.
-func isCommand(text []byte) bool {
-	return hasPrefix(text, "cd ") || hasPrefix(text, ": && ") || !bytes.Contains(text, []byte(": ")) && bytes.Contains(text, []byte(" -"))
-}
-
-// wants is the first role that could add nothing to the block.
-func (b *block) wants() role {
-	switch {
-	case b.explained || b.best.inSource():
-		return vague
-	case b.best.rank() <= unknown:
-		return unknown
+func (s *scanner) onProgress(p progress) {
+	if p.ninja || p.last || s.toolStopped {
+		s.endBlock()
 	}
-	return aftermath + 1
+	if p.ninja {
+		s.wholeStepProgress(p)
+	}
+	// A step's own build tool also says that it stops, but then the outer one counts on from where it was.
+	if s.toolStopped && p.first {
+		s.beginRun()
+	}
+	s.toolStopped = false
+	if p.last {
+		s.onSuccess()
+	}
 }
 
-// take acts on a line that matched.
-func (s *scanner) take(v verdict, l line, file, message []byte) {
-	switch b := &s.block; v.role {
+func (s *scanner) onFailedStep(l line, step string) {
+	s.runFailed = true
+	// Two failed steps with no error between them are a step and the build inside it, and share a block.
+	if s.block.step == "" || s.block.hasError() {
+		s.endBlock()
+		s.block.step = step
+	}
+	s.beginWholeStep(step)
+	m, ok := s.set.match(l.text, specific, vague)
+	// Where a rule explains the whole step, a guess from the step's name would be quoted in place of its real error.
+	// A guess at a failed download is kept, since the build then tries again.
+	if !ok || s.wholeStep.rule != nil && m.role == vague && m.kind() != Network {
+		m = match{role: followOn}
+	}
+	s.handle(m, l, nil, []byte("FAILED"))
+	s.block.commandNext = true
+}
+
+// handle acts on a line by its role.
+func (s *scanner) handle(m match, l line, file, message []byte) {
+	b := &s.block
+	switch m.role {
 	case ignored:
 	case recovered:
-		if s.halted && hasPrefix(l.text, "ninja: ") { // a new run with nothing left to do
+		if s.toolStopped && hasPrefix(l.text, "ninja: ") { // a new run with nothing left to do
 			s.endBlock()
 			s.beginRun()
 		}
-		s.succeed()
+		s.onSuccess()
 	case stopped:
-		s.stop(l)
+		s.onToolStopped(l)
 	case specific:
 		// An earlier error in a source file is a fault of its own. Any other only announced this line.
-		if b.best.inSource() {
-			s.record(&b.best, b.step)
+		if b.best.isCompileError() {
+			s.record(b.best, b.step)
 		}
-		s.hold(v, l, file, nil)
-		s.record(&b.best, b.step)
-		b.best.held, b.explained, b.until = false, true, 0
-		if v.rule.Survivable && len(b.step) == 0 {
-			b.until = l.number + 50
+		s.record(s.cmake.annotate(newErrorLine(m, l, file, nil)), b.step)
+		b.best, b.explained, b.explainedUntil = nil, true, 0
+		if m.rule.Survivable && b.step == "" {
+			b.explainedUntil = l.number + 50
 		}
 	default:
-		if v.role < b.wants() && v.role < b.best.rank() {
-			s.hold(v, l, file, message)
+		if e := newErrorLine(m, l, file, message); m.role <= b.weakestUseful() && e.saysMoreThan(b.best) {
+			b.best = s.cmake.annotate(e)
 		}
 	}
 }
 
-func (s *scanner) hold(v verdict, l line, file, message []byte) {
-	best := &s.block.best
-	if best.set(v, l, file, message); len(file) == 0 && s.cmake.open {
-		best.file, best.inCMake = append(best.file, s.cmake.file...), true
-		if len(s.cmake.starts) > 1 && (len(s.cmake.text) <= longestShown || v.role == unknown) {
-			best.whole = append(best.whole, s.cmake.text[:min(len(s.cmake.text), 4<<10)]...)
-		}
-	}
-}
-
-// stop handles a tool's last words, which may still hold a clue: make names the target that failed.
-func (s *scanner) stop(l line) {
-	v, ok := s.match(l.text, specific, unknown)
+// onToolStopped handles a build tool's last line, which may still hold a clue: make names the target that failed.
+func (s *scanner) onToolStopped(l line) {
+	m, ok := s.set.match(l.text, specific, vague)
 	if !ok {
-		v = plain(aftermath)
+		m = match{role: followOn}
 	}
-	s.take(v, l, nil, []byte("stopped"))
+	s.handle(m, l, nil, []byte("stopped"))
 	s.endBlock()
 	if hasPrefix(l.text, "ninja: ") {
-		s.release()
+		s.endWholeStep()
 	}
-	if hasPrefix(l.text, "--") { // CMake's, after which a configure that passes is the retry
-		if !s.failing {
-			s.nextRun()
+	if hasPrefix(l.text, "--") { // CMake has stopped, and the next configure is a new run
+		if !s.runFailed {
+			s.causes.nextRun()
 		}
 		return
 	}
-	s.failing, s.halted = true, !bytes.Contains(l.text, []byte("]: ***"))
+	s.runFailed = true
+	s.toolStopped = !bytes.Contains(l.text, []byte("]: ***")) // "make[2]: ***" is an inner make, and the outer goes on
 }
 
 func (s *scanner) beginRun() {
-	s.nextRun()
-	s.failing, s.halted = false, false
+	s.causes.nextRun()
+	s.runFailed, s.toolStopped = false, false
 }
 
-func (s *scanner) succeed() {
-	if !s.failing {
+func (s *scanner) onSuccess() {
+	if !s.runFailed {
 		s.endBlock()
-		s.claim.best.held, s.claim.network.held = false, false
-		s.forgive()
+		s.wholeStep.best, s.wholeStep.network = nil, nil
+		s.causes.dropRetried()
 	}
 }
 
+// endBlock records the best line of a block that no rule has explained.
 func (s *scanner) endBlock() {
-	b := &s.block
+	b := s.block
+	s.block = block{}
 	switch {
-	case b.explained:
-	case b.best.rank() == aftermath && b.last.held:
-		s.record(&b.last, b.step)
-	case b.best.held:
-		s.record(&b.best, b.step)
+	case b.explained || b.best == nil:
+	case b.best.role == followOn && b.last != nil:
+		s.record(b.last, b.step)
+	default:
+		s.record(b.best, b.step)
 	}
-	b.step, b.command, b.explained, b.until = b.step[:0], false, false, 0
-	b.best.held, b.last.held = false, false
 }

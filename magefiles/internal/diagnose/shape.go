@@ -15,36 +15,48 @@ func unindented(text []byte) []byte {
 	return text
 }
 
-// progress reads Ninja's "[12/345] " and the "[ 42%] " of CMake's makefiles.
-func progress(text []byte) (ninja, first, last, ok bool) {
+// progress is a line that starts with Ninja's "[12/345] ", or with the "[ 42%] " of CMake's makefiles.
+type progress struct {
+	ninja bool
+	first bool // it may be the first of a run; any of make's may be
+	last  bool // the run has reached its last step
+}
+
+func parseProgress(text []byte) (progress, bool) {
 	if text[0] != '[' {
-		return false, false, false, false
+		return progress{}, false
 	}
 	done, rest := cutNumber(unindented(text[1:]))
 	switch {
 	case done < 0:
 	case hasPrefix(rest, "%] "):
-		return false, true, done == 100 && hasPrefix(rest, "%] Built target"), true
+		return progress{first: true, last: done == 100 && hasPrefix(rest, "%] Built target")}, true
 	case hasPrefix(rest, "/"):
 		if total, rest := cutNumber(rest[1:]); total >= done && hasPrefix(rest, "] ") {
-			// Ninja counts what it does before a build apart, as "[1/1] Re-running CMake".
-			return true, done <= 1, done == total && !hasPrefix(rest, "] Re-"), true
+			// "[1/1] Re-running CMake" comes before a build, and is not its end.
+			return progress{ninja: true, first: done <= 1, last: done == total && !hasPrefix(rest, "] Re-")}, true
 		}
 	}
-	return false, false, false, false
+	return progress{}, false
+}
+
+// isCommand tells Ninja's copy of a command from the message that stands in its place in a shortened log.
+func isCommand(text []byte) bool {
+	return hasPrefix(text, "cd ") || hasPrefix(text, ": && ") ||
+		!bytes.Contains(text, []byte(": ")) && bytes.Contains(text, []byte(" -"))
 }
 
 // failedStep is the first output that a line of Ninja's names as failed.
-func failedStep(text []byte) ([]byte, bool) {
+func failedStep(text []byte) (string, bool) {
 	if !hasPrefix(text, "FAILED: ") {
-		return nil, false
+		return "", false
 	}
 	step := text[len("FAILED: "):]
 	if hasPrefix(step, "[code=") {
 		_, step, _ = bytes.Cut(step, []byte("] "))
 	}
 	step, _, _ = bytes.Cut(step, []byte(" "))
-	return step[:min(len(step), 500)], true
+	return string(step[:min(len(step), 500)]), true
 }
 
 // isIncludeChain is true of the lines that say how a compiler came to a header.
@@ -70,9 +82,10 @@ const (
 	fault
 )
 
+const longestPlace = 1000 // no file name is longer
+
 // diagnostic splits "file:12:3: error: message" at its first severity.
 func diagnostic(text []byte) (level severity, place, message []byte) {
-	const longestPlace = 1000 // no file name is longer
 	for at := 0; ; {
 		colon := bytes.IndexByte(text[at:min(len(text), longestPlace)], ':')
 		if colon < 0 {
@@ -81,8 +94,8 @@ func diagnostic(text []byte) (level severity, place, message []byte) {
 		at += colon + 1
 		switch rest := text[at:]; {
 		case hasPrefix(rest, " warning: "), hasPrefix(rest, " note: "), hasPrefix(rest, " remark: "),
-			hasPrefix(rest, " In function "), hasPrefix(rest, " In member function "), hasPrefix(rest, " In instantiation of "),
-			hasPrefix(rest, "   required "):
+			hasPrefix(rest, " In function "), hasPrefix(rest, " In member function "),
+			hasPrefix(rest, " In instantiation of "), hasPrefix(rest, "   required "):
 			return remark, nil, nil
 		case hasPrefix(rest, " error: "), hasPrefix(rest, " fatal error: "):
 			return fault, text[:at-1], rest

@@ -16,35 +16,35 @@ type stamps struct {
 }
 
 // followStamp reads the logs that a line such as "/b/third_party/x/src/extern_x-stamp/extern_x-build-*.log" names.
-// A step that passed names its logs too, but in a sentence.
+// It reports whether they explain the failure. A step that passed names its logs too, with the word "succeeded".
 func (s *scanner) followStamp(body []byte) bool {
-	const most = 100
+	const maxFollowed = 100
 	body = bytes.TrimRight(body, " ")
-	if s.stamps == nil || s.stamps.followed >= most || !bytes.HasSuffix(body, []byte(".log")) ||
+	if s.stamps == nil || s.stamps.followed >= maxFollowed || !bytes.HasSuffix(body, []byte(".log")) ||
 		!bytes.Contains(body, []byte("-stamp/")) || bytes.Contains(body, []byte("succeeded")) {
 		return false
 	}
 	s.stamps.followed++
-	var best []*entry
+	var best []*cause
 	for _, path := range s.stamps.find(strings.TrimSpace(strings.TrimPrefix(string(body), "See also"))) {
 		inner := newScanner(s.set)
 		if inner.readFile(s.stamps.ctx, path, 0) != nil {
 			continue // the rule on third parties then says which logs to ask for
 		}
-		if found := inner.ranked(); len(found) > 0 && (best == nil || found[0].role < best[0].role) {
+		if found := inner.causes.ranked(); len(found) > 0 && (best == nil || found[0].role < best[0].role) {
 			for _, e := range found {
 				e.log = path
 			}
 			best = found
 		}
 	}
-	if len(best) == 0 || best[0].role == aftermath {
+	if len(best) == 0 || best[0].role == followOn {
 		return false
 	}
 	for _, e := range best {
-		s.record(&e.sighting, s.block.step)
+		s.record(e.errorLine, s.block.step)
 	}
-	s.block.explained, s.block.until = true, 0
+	s.block.explained, s.block.explainedUntil = true, 0
 	return true
 }
 

@@ -1,85 +1,80 @@
 package diagnose
 
-import "bytes"
+// wholeStep is a failed step that one rule explains as a whole, such as the build of flash attention. Its errors
+// would mislead one by one, since the advice for them is meant for Paddle's own files. So they are held back until
+// the step's output ends, and make one finding.
+type wholeStep struct {
+	rule *rule // nil outside such a step
+	step string
+	// innerStarted says that the step has started a Ninja of its own, and innerRunning that this has steps left.
+	innerStarted, innerRunning bool
 
-// claim is a failed step that a rule explains as a whole. Its errors would mislead one by one, since the advice
-// for them is meant for Paddle's own files. So they are held back until the step's output ends, and make one finding.
-type claim struct {
-	rule *rule // nil while no step is claimed
-	step []byte
-	// built says that the step has started a Ninja of its own, and building that this has steps left.
-	built, building bool
-
-	best    sighting // the most telling line
-	network sighting // reported as well, since another try may pass
-	excused bool     // the host ran out of memory or disk, which says nothing against the step
+	best      *errorLine // the line to quote
+	network   *errorLine // reported as well, since another try may pass
+	hostFault bool       // the host ran out of memory or disk, which says nothing against the step
 }
 
-// claimant is the rule for a failed step, a stamp log or a CMake file of this name, or nil.
-func (set *ruleSet) claimant(name []byte) *rule {
+// stepRule is the rule for a failed step, a stamp log or a CMake file of this name, or nil.
+func (set *ruleSet) stepRule(name string) *rule {
 	for _, p := range set.steps {
-		if p.Match(name) {
+		if p.MatchString(name) {
 			return p.rule
 		}
 	}
 	return nil
 }
 
-// claimStep follows Ninja's naming of a failed step.
-func (s *scanner) claimStep(step []byte) {
-	if s.claim.built {
-		return // it is a step of the build inside the claimed one
+// beginWholeStep starts to hold errors back, if a rule explains the step that Ninja has named as failed.
+func (s *scanner) beginWholeStep(step string) {
+	if s.wholeStep.innerStarted {
+		return // it is a step of the inner build
 	}
-	s.release()
-	if rule := s.set.claimant(step); rule != nil {
-		s.claim = claim{rule: rule, step: bytes.Clone(step)}
-	}
+	s.endWholeStep()
+	s.wholeStep = wholeStep{rule: s.set.stepRule(step), step: step}
 }
 
-// claimProgress follows a progress line of Ninja's. One inside the step counts from the start, and the outer one on.
-func (s *scanner) claimProgress(first, last bool) {
-	if c := &s.claim; c.rule != nil && (first || c.building) {
-		c.built, c.building = true, !last
+// wholeStepProgress ends the step at the outer Ninja's next progress line. An inner Ninja's lines count from 1.
+func (s *scanner) wholeStepProgress(p progress) {
+	if w := &s.wholeStep; w.rule != nil && (p.first || w.innerRunning) {
+		w.innerStarted, w.innerRunning = true, !p.last
 	} else {
-		s.release()
+		s.endWholeStep()
 	}
 }
 
-// record enters a sighting in the ledger, unless it is part of a claim.
-func (s *scanner) record(seen *sighting, step []byte) {
-	if s.claim.rule == nil && seen.inCMake {
-		s.claim = claim{rule: s.set.claimant(seen.file), step: step}
-		defer s.release()
+// record adds an error line to the causes, or holds it back if a rule explains its whole step.
+func (s *scanner) record(e *errorLine, step string) {
+	w := &s.wholeStep
+	if w.rule == nil && e.inCMake { // an error in a CMake file is a step by itself
+		*w = wholeStep{rule: s.set.stepRule(e.file), step: step}
+		defer s.endWholeStep()
 	}
-	c := &s.claim
-	if c.rule == nil {
-		s.ledger.record(seen, step)
+	if w.rule == nil {
+		s.causes.add(e, step)
 		return
 	}
-	switch kind := seen.kind(); {
+	switch kind := e.kind(); {
 	case kind == OutOfMemory || kind == DiskFull:
-		c.excused = true
-		s.ledger.record(seen, c.step)
-	case kind == Network && !c.network.held:
-		c.network = seen.clone()
+		w.hostFault = true
+		s.causes.add(e, w.step)
+	case kind == Network && w.network == nil:
+		w.network = e
 	}
-	if seen.rank() < c.best.rank() {
-		c.best = seen.clone()
+	if e.saysMoreThan(w.best) {
+		w.best = e
 	}
 }
 
-// release ends the claim, and enters what it held back.
-func (s *scanner) release() {
-	c := &s.claim
-	if c.rule == nil {
-		return
+// endWholeStep adds what was held back to the causes.
+func (s *scanner) endWholeStep() {
+	w := s.wholeStep
+	s.wholeStep = wholeStep{}
+	if w.best != nil && !w.hostFault {
+		explained := *w.best
+		explained.match = match{specific, w.rule, advice{w.rule.Cause, w.rule.Fix}, w.best.at}
+		s.causes.add(&explained, w.step)
 	}
-	if c.best.held && !c.excused {
-		c.best.verdict = verdict{specific, c.rule, advice{c.rule.Cause, c.rule.Fix}, c.best.at}
-		s.ledger.record(&c.best, c.step)
+	if w.network != nil {
+		s.causes.add(w.network, w.step)
 	}
-	if c.network.held {
-		s.ledger.record(&c.network, c.step)
-	}
-	*c = claim{}
 }

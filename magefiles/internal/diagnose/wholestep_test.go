@@ -35,7 +35,7 @@ func TestFlashAttentionIsNamedForEachOfItsSteps(t *testing.T) {
 	}
 }
 
-func TestAClaimTakesOnlyItsOwnStepsErrors(t *testing.T) {
+func TestAStepRuleTakesOnlyItsOwnStepsErrors(t *testing.T) {
 	configure := testenv.Read(t, "testdata", "flashattn", "configure.log")
 	compile := testenv.Read(t, "testdata", "flashattn", "compile.log")
 	instead := func(message string) string {
