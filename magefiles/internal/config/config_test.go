@@ -126,7 +126,8 @@ func TestBadSettingsNameLineAndFix(t *testing.T) {
 		"R\x00O\x00C\x00M\x00=\x00x\x00": "UTF-8",
 	} {
 		_, err := load(t, "# comment\n"+line+"\nPADDLE_REPO=https://u:SECRET@example.invalid/p")
-		if err == nil || !strings.HasPrefix(err.Error(), "local.env:2: ") || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
+		if err == nil || !strings.HasPrefix(err.Error(), "local.env:2: ") || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q: got %v, want line 2 and %q", line, err, want)
 		}
 	}

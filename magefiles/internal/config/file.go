@@ -35,13 +35,15 @@ func parse(name, text, home string) (entries map[string]entry, warnings []string
 		place := fmt.Sprintf("%s:%d", name, index+1)
 		key, value, err := parseLine(line, home)
 		if err != nil {
-			if problems = append(problems, fmt.Errorf("%s: %w", place, err)); len(problems) == 10 {
+			problems = append(problems, fmt.Errorf("%s: %w", place, err))
+			if len(problems) == 10 {
 				break
 			}
 			continue
 		}
 		if earlier := entries[key]; earlier.value != "" && earlier.value != value {
-			warnings = append(warnings, fmt.Sprintf("%s: %s replaces the value at %s. Delete one of the two lines", place, key, earlier.place))
+			warnings = append(warnings,
+				fmt.Sprintf("%s: %s replaces the value at %s. Delete one of the two lines", place, key, earlier.place))
 		}
 		entries[key] = entry{value, place}
 	}
@@ -62,7 +64,8 @@ func parseLine(line, home string) (key, value string, err error) {
 	}
 	parts := valueText.FindStringSubmatch(match[2])
 	if parts == nil || strings.ContainsAny(parts[2], "“”‘’") {
-		return "", "", fmt.Errorf("the quotes in %s do not pair up. Put one pair of plain quotes around the whole value", key)
+		return "", "", fmt.Errorf("the quotes in %s do not pair up. "+
+			"Put one pair of plain quotes around the whole value", key)
 	}
 	raw := parts[1] + parts[2]
 	if copied := shellDefault.FindStringSubmatch(raw); copied != nil && strings.EqualFold(copied[2], key) {
@@ -70,10 +73,12 @@ func parseLine(line, home string) (key, value string, err error) {
 	}
 	if !strings.HasPrefix(raw, "'") {
 		if strings.Contains(homeVariable.ReplaceAllString(raw, ""), "$") {
-			return "", "", fmt.Errorf("%s holds a $, and only $HOME is expanded. Write the value out, or put it in single quotes", key)
+			return "", "", fmt.Errorf("%s holds a $, and only $HOME is expanded. Write the value out, "+
+				"or put it in single quotes", key)
 		}
 		if strings.Contains(strings.ReplaceAll(raw, `\"`, ""), `\`) {
-			return "", "", fmt.Errorf(`%s holds a backslash. Use / in paths (C:\ is /mnt/c in WSL2), or put the value in single quotes`, key)
+			return "", "", fmt.Errorf(`%s holds a backslash. Use / in paths (C:\ is /mnt/c in WSL2), `+
+				`or put the value in single quotes`, key)
 		}
 	}
 	value, err = unquote(raw, home)
@@ -101,7 +106,9 @@ func unknownKey(key string) error {
 		return levenshtein.ComputeDistance(key, a) - levenshtein.ComputeDistance(key, b)
 	})
 	if levenshtein.ComputeDistance(key, nearest) <= len(nearest)/3 || strings.Contains(nearest, key) {
-		return fmt.Errorf("%s is not a setting. Did you mean %s?", key, nearest) //nolint:staticcheck // a question ends with its mark
+		//nolint:staticcheck // a question ends with its mark
+		return fmt.Errorf("%s is not a setting. Did you mean %s?", key, nearest)
 	}
-	return fmt.Errorf("%s is not a setting. Delete the line; if another program needs it, export it in your shell. local.env.sample lists the settings", key)
+	return fmt.Errorf("%s is not a setting. Delete the line; if another program needs it, export it in your shell. "+
+		"local.env.sample lists the settings", key)
 }

@@ -36,20 +36,22 @@ func Load(root string, getenv func(string) string) (Settings, error) {
 
 	var problems []error
 	for _, setting := range table() {
-		key, text := setting.key, value{home: home, base: root}
+		key := setting.key
+		v := value{home: home, base: root}
 		switch {
 		case strings.TrimSpace(getenv(key)) != "":
-			text.text, text.base, s.Chosen[key] = strings.TrimSpace(getenv(key)), "", "the environment"
+			v.text, s.Chosen[key] = strings.TrimSpace(getenv(key)), "the environment"
+			v.base = "" // a relative path starts from the working folder
 		case local[key].value != "":
-			text.text, s.Chosen[key] = local[key].value, local[key].place
+			v.text, s.Chosen[key] = local[key].value, local[key].place
 		default:
-			text.text = manifest[key].value
+			v.text = manifest[key].value
 		}
-		s.Values[key] = redact.Credentials(text.text)
-		if text.text == "" {
+		s.Values[key] = redact.Credentials(v.text)
+		if v.text == "" {
 			continue
 		}
-		if err := setting.assign(&s, text); err != nil {
+		if err := setting.assign(&s, v); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %s: %w", cmp.Or(s.Chosen[key], manifest[key].place), key, err))
 		}
 	}
@@ -57,7 +59,7 @@ func Load(root string, getenv func(string) string) (Settings, error) {
 		s.Cache, err = defaultCache(getenv)
 		problems = append(problems, err)
 	}
-	s.bindPin(manifest)
+	s.resolveCommit(manifest)
 	s.Values["MODEL_PADDLE_CACHE"], s.Values["AMDGPU_TARGETS"] = s.Cache, strings.Join(s.Targets, ";")
 	s.Values["PADDLE_COMMIT"] = s.PaddleCommit
 	return s, errors.Join(problems...)
@@ -73,8 +75,9 @@ func (s *Settings) read(name, home string) (map[string]entry, error) {
 	return entries, err
 }
 
-// bindPin goes by the pin's value, not by who set it: a shell that sourced the manifest exports it too.
-func (s *Settings) bindPin(manifest map[string]entry) {
+// resolveCommit decides what PADDLE_COMMIT means. The manifest's commit holds only for the manifest's repository and
+// tag. It is known by its value, not by where it was set, since a shell that sourced the manifest exports it too.
+func (s *Settings) resolveCommit(manifest map[string]entry) {
 	plain := func(url string) string {
 		return strings.ToLower(strings.TrimSuffix(strings.TrimRight(url, "/"), ".git"))
 	}

@@ -42,7 +42,8 @@ func table() []setting {
 		{"ROCM_PATH", func(s *Settings, v value) (err error) { s.ROCmPath, err = v.path(); return }},
 		{"AMDGPU_TARGETS", func(s *Settings, v value) (err error) { s.Targets, err = gfx.ParseList(v.text); return }},
 		{"PYTHON_BIN", func(s *Settings, v value) (err error) {
-			if s.Python = v.text; strings.Contains(v.text, "/") {
+			s.Python = v.text
+			if strings.Contains(v.text, "/") {
 				s.Python, err = v.path()
 			}
 			return
@@ -81,7 +82,7 @@ type value struct{ text, home, base string }
 
 func (v value) match(pattern, wanted string) (string, error) {
 	if !regexp.MustCompile(pattern).MatchString(v.text) {
-		return "", fmt.Errorf("%q will not do. Give %s", v.text, wanted)
+		return "", fmt.Errorf("%q is not valid. Give %s", v.text, wanted)
 	}
 	return v.text, nil
 }
@@ -132,7 +133,8 @@ func (v value) arguments() ([]string, error) {
 	// CMake would take a bare word for the source folder.
 	for i, arg := range args {
 		if !strings.HasPrefix(arg, "-") && (i == 0 || !slices.Contains([]string{"-D", "-U", "-C"}, args[i-1])) {
-			return nil, fmt.Errorf("argument %d is not an option. Write -DNAME=value, quoting a value that holds spaces", i+1)
+			return nil, fmt.Errorf("argument %d is not an option. Write -DNAME=value, "+
+				"quoting a value that holds spaces", i+1)
 		}
 	}
 	return args, nil

@@ -66,7 +66,8 @@ func TestRealLogs(t *testing.T) {
 				if f.Log != "" {
 					path = f.Log
 				}
-				if there := strings.Split(testenv.Read(t, path), "\n")[f.LineNumber-1]; !strings.Contains(f.Line, want[1]) || strings.TrimSpace(there) != f.Line {
+				if there := strings.Split(testenv.Read(t, path), "\n")[f.LineNumber-1]; !strings.Contains(f.Line, want[1]) ||
+					strings.TrimSpace(there) != f.Line {
 					t.Errorf("got %q, want %q; line %d is %q", f.Line, want[1], f.LineNumber, there)
 				}
 			}
@@ -109,46 +110,74 @@ func TestTheRootCauseComesFirst(t *testing.T) {
 	for _, c := range []struct{ name, log, kinds, line string }{
 		{"an empty log", "", "", ""},
 		{"names with error in them", "Building error.cc.o\ncopying paddle/errors.py -> build/error_handler\n0 errors, 3 warnings\n", "", ""},
-		{"a warning that quotes a failure", "a.cc:1:2: warning: 'hipErrorNoDevice' not handled\n    throw \"error: No space left on device\";\n    ^\n", "", ""},
-		{"the context of a warning", "In file included from /r/include/rccl.h:3,\n                 from /r/hip/include/hip/hip_version.h:1:\na.cc: In function 'f(std::bad_alloc)':\n", "", ""},
+		{"a warning that quotes a failure",
+			"a.cc:1:2: warning: 'hipErrorNoDevice' not handled\n    throw \"error: No space left on device\";\n    ^\n", "", ""},
+		{"the context of a warning", "In file included from /r/include/rccl.h:3,\n" +
+			"                 from /r/hip/include/hip/hip_version.h:1:\na.cc: In function 'f(std::bad_alloc)':\n", "", ""},
 		{"CMake's status", "-- Could NOT find OpenMP (missing: X)\n-- Current HIP header is /r/hip/include/hip/hip_version.h\n", "", ""},
-		{"a third party that passed", "-- extern_glog build command succeeded.  See also /b/third_party/glog/src/extern_glog-stamp/extern_glog-build-*.log\n", "", ""},
+		{"a third party that passed", "-- extern_glog build command succeeded. " +
+			" See also /b/third_party/glog/src/extern_glog-stamp/extern_glog-build-*.log\n", "", ""},
 		{"a clone retried", offline + "Failed to clone 'a'. Retry scheduled\nSubmodule path 'a': checked out '123'\n", "", ""},
 		{"pip retried", "WARNING: Retrying after connection broken by 'NewConnectionError'\nSuccessfully installed numpy-2.0\n", "", ""},
-		{"a step's noise", "[1/2] Generating\nerror: no tags\nW init.cc] Compiled with WITH_GPU, but no GPU found in runtime.\n[2/2] Linking\n", "", ""},
-		{"configure run again", "CMake Error at a.cmake:1 (x):\n  Could NOT find HIP\n-- Configuring incomplete, errors occurred!\n-- Configuring done (1s)\n", "", ""},
-		{"make run again", "g++: fatal error: Killed signal terminated program cc1plus\nmake[1]: *** [a.o] Error 1\nmake: *** [all] Error 2\n[ 50%] Building a.o\n[100%] Built target a\n", "", ""},
+		{"a step's noise", "[1/2] Generating\nerror: no tags\nW init.cc] Compiled with WITH_GPU, but no GPU found in runtime.\n" +
+			"[2/2] Linking\n", "", ""},
+		{"configure run again", "CMake Error at a.cmake:1 (x):\n  Could NOT find HIP\n-- Configuring incomplete, " +
+			"errors occurred!\n-- Configuring done (1s)\n", "", ""},
+		{"make run again", "g++: fatal error: Killed signal terminated program cc1plus\nmake[1]: *** [a.o] Error 1\n" +
+			"make: *** [all] Error 2\n[ 50%] Building a.o\n[100%] Built target a\n", "", ""},
 		{"nothing left to do", killed + stop + "ninja: no work to do.\n", "", ""},
 
 		{"a retry that has not ended", killed + stop + "[1/4] Building a.o\n", "out-of-memory", "Killed"},
-		{"a retry that fails otherwise", killed + stop + "[1/4] Building a.o\n" + failed("b.o", "b.cc:1:1: error: oops") + stop, "unknown out-of-memory", "oops"},
-		{"a cured failure, then another", failed("x", offline) + stop + "[1/1] Downloading\n" + failed("b.o", "b.cc:1:1: error: oops") + stop, "unknown", "oops"},
-		{"other jobs finish after the failure", failed("x", offline) + "[6/9] Configuring y\n-- Configuring done\n[9/9] Linking\n" + stop, "network", "unable to access"},
-		{"a build inside a step", failed("outer", "[1/2] Building i.o\nFAILED: i.o\ncc -c i.c\ni.c:1:1: error: oops\n"+stop+"[6/9] Building z\n[1/1] Linking") + stop, "unknown unknown", "oops"},
-		{"one clone of several fails", offline + "Submodule path 'b': checked out '123'\nfatal: Failed to recurse into submodule path 'a'\n", "network", "unable to access"},
+		{"a retry that fails otherwise", killed + stop + "[1/4] Building a.o\n" + failed("b.o", "b.cc:1:1: error: oops") + stop,
+			"unknown out-of-memory", "oops"},
+		{"a cured failure, then another", failed("x", offline) + stop + "[1/1] Downloading\n" + failed("b.o",
+			"b.cc:1:1: error: oops") + stop, "unknown", "oops"},
+		{"other jobs finish after the failure", failed("x",
+			offline) + "[6/9] Configuring y\n-- Configuring done\n[9/9] Linking\n" + stop, "network", "unable to access"},
+		{"a build inside a step", failed("outer", "[1/2] Building i.o\nFAILED: i.o\ncc -c i.c\ni.c:1:1: error: oops\n"+stop+
+			"[6/9] Building z\n[1/1] Linking") + stop, "unknown unknown", "oops"},
+		{"one clone of several fails", offline + "Submodule path 'b': checked out '123'\n" +
+			"fatal: Failed to recurse into submodule path 'a'\n", "network", "unable to access"},
 		{"noise before the failure", "[1/9] Generating\nerror: no tags\n" + failed("b.o", "b.cc:1:1: error: oops") + stop, "unknown", "oops"},
-		{"an unknown error before a known one", failed("a.o", "a.cc:1:1: error: oops\na.cc:2:1: error: no member named 'memoryType' in 'x'") + stop, "unknown pointer-attribute", "oops"},
-		{"what follows from a known error", failed("a.o", "a.cc:2:1: error: no member named 'memoryType' in 'x'\na.cc:3:1: error: oops") + stop, "pointer-attribute", "memoryType"},
+		{"an unknown error before a known one", failed("a.o", "a.cc:1:1: error: oops\n"+
+			"a.cc:2:1: error: no member named 'memoryType' in 'x'") + stop, "unknown pointer-attribute", "oops"},
+		{"what follows from a known error", failed("a.o", "a.cc:2:1: error: no member named 'memoryType' in 'x'\n"+
+			"a.cc:3:1: error: oops") + stop, "pointer-attribute", "memoryType"},
 		{"a step that prints no error", failed("a.h", "the generator gave up") + stop, "unknown", "gave up"},
 		{"a step that prints nothing", failed("a.h", "") + stop, "unknown", "FAILED: a.h"},
 		{"only Ninja's last line", stop + "error: ninja: exit status 1\n", "unknown", "build stopped"},
-		{"a link's first undefined symbol", failed("a.so", "ld: a.o: undefined reference to `f()'\nld: a.o: undefined reference to `g()'\ncollect2: error: ld returned 1 exit status") + stop, "unknown", "f()"},
-		{"make", "[ 10%] Building a.o\na.cc:1:1: error: oops\nmake[2]: *** [a.o] Error 1\nmake[1]: *** [all] Error 2\nmake: *** [all] Error 2\n", "unknown", "oops"},
-		{"CMake's own error", "CMake Error at cmake/x.cmake:3 (message):\n  The moon is\n  too full.\n\n-- Configuring incomplete, errors occurred!\n", "unknown", "The moon is"},
-		{"a phrase that CMake wrapped", "CMake Error at x.cmake:3 (find_package):\n  Could not find a package configuration file provided by\n  \"hipblas-common\" with any\n", "missing-package", "Could not find"},
-		{"the reason inside CMake's error", "CMake Error at T.cmake:6 (message):\n  The C++ compiler\n  is not able to compile a simple test program.\n    ld: cannot find -lstdc++: No such file or directory\n", "libstdcxx-headers", "-lstdc++"},
-		{"stamp logs that are not here", failed("third_party/gloo/src/extern_gloo-stamp/extern_gloo-build", "CMake Error at x.cmake:4 (message):\n  Command failed: 2\n  See also\n    /gone/third_party/gloo/src/extern_gloo-stamp/extern_gloo-build-*.log") + stop, "third-party", "FAILED"},
-		{"pip offline", "WARNING: Retrying after connection broken by 'NewConnectionError'\nERROR: No matching distribution found for numpy\n", "network no-distribution", "Retrying"},
-		{"a traceback", "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\n    raise X(\"hipErrorNoDevice\")\nKeyError: 'page'\n", "unknown", "KeyError: 'page'"},
-		{"a traceback with a known end", "Error: Can not import paddle core\nTraceback (most recent call last):\n  File \"a.py\", line 1\n    import paddle\nImportError: libcudart.so.11.0: cannot open shared object file\n", "cuda-wheel", "libcudart"},
-		{"MIOpen's reason", "MIOpen(HIP): Error [BuildHip] HIPRTC status = HIPRTC_ERROR_COMPILATION (6)\n/tmp/comgr/a.hpp:9:10: fatal error: 'type_traits' file not found\n", "libstdcxx-headers", "type_traits"},
-		{"a terminal's redrawn lines", "\r[1/9] Building a.o\x1b[K\r[2/9] Building b.o\x1b[K\rld: cannot find -lz\n", "missing-link-library", "ld: cannot"},
+		{"a link's first undefined symbol", failed("a.so", "ld: a.o: undefined reference to `f()'\n"+
+			"ld: a.o: undefined reference to `g()'\ncollect2: error: ld returned 1 exit status") + stop, "unknown", "f()"},
+		{"make", "[ 10%] Building a.o\na.cc:1:1: error: oops\nmake[2]: *** [a.o] Error 1\nmake[1]: *** [all] Error 2\n" +
+			"make: *** [all] Error 2\n", "unknown", "oops"},
+		{"CMake's own error", "CMake Error at cmake/x.cmake:3 (message):\n  The moon is\n  too full.\n\n" +
+			"-- Configuring incomplete, errors occurred!\n", "unknown", "The moon is"},
+		{"a phrase that CMake wrapped", "CMake Error at x.cmake:3 (find_package):\n" +
+			"  Could not find a package configuration file provided by\n  \"hipblas-common\" with any\n", "missing-package", "Could not find"},
+		{"the reason inside CMake's error", "CMake Error at T.cmake:6 (message):\n  The C++ compiler\n" +
+			"  is not able to compile a simple test program.\n    ld: cannot find -lstdc++: No such file or directory\n",
+			"libstdcxx-headers", "-lstdc++"},
+		{"stamp logs that are not here", failed("third_party/gloo/src/extern_gloo-stamp/extern_gloo-build",
+			"CMake Error at x.cmake:4 (message):\n  Command failed: 2\n  See also\n"+
+				"    /gone/third_party/gloo/src/extern_gloo-stamp/extern_gloo-build-*.log") + stop, "third-party", "FAILED"},
+		{"pip offline", "WARNING: Retrying after connection broken by 'NewConnectionError'\n" +
+			"ERROR: No matching distribution found for numpy\n", "network no-distribution", "Retrying"},
+		{"a traceback", "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\n    raise X(\"hipErrorNoDevice\")\n" +
+			"KeyError: 'page'\n", "unknown", "KeyError: 'page'"},
+		{"a traceback with a known end", "Error: Can not import paddle core\nTraceback (most recent call last):\n" +
+			"  File \"a.py\", line 1\n    import paddle\nImportError: libcudart.so.11.0: cannot open shared object file\n",
+			"cuda-wheel", "libcudart"},
+		{"MIOpen's reason", "MIOpen(HIP): Error [BuildHip] HIPRTC status = HIPRTC_ERROR_COMPILATION (6)\n" +
+			"/tmp/comgr/a.hpp:9:10: fatal error: 'type_traits' file not found\n", "libstdcxx-headers", "type_traits"},
+		{"a terminal's redrawn lines", "\r[1/9] Building a.o\x1b[K\r[2/9] Building b.o\x1b[K\rld: cannot find -lz\n",
+			"missing-link-library", "ld: cannot"},
 	} {
 		r := Text(c.log)
 		if kinds(r) != c.kinds || c.line != "" && !strings.Contains(r.Findings[0].Line, c.line) {
 			t.Errorf("%s: got %+v, want %q at %q", c.name, r.Findings, c.kinds, c.line)
 		}
-		if summary := r.Summary("x.log"); (c.kinds == "" || strings.HasPrefix(c.kinds, "unknown")) && !strings.Contains(summary, "go tool mage report") {
+		if summary := r.Summary("x.log"); (c.kinds == "" || strings.HasPrefix(c.kinds, "unknown")) &&
+			!strings.Contains(summary, "go tool mage report") {
 			t.Errorf("%s: the summary does not point to report:\n%s", c.name, summary)
 		}
 	}
@@ -224,9 +253,11 @@ func TestNoTokenIsEchoed(t *testing.T) {
 	const token = "ghp_0123456789abcdefghijklmnopqrstuvwxyz"
 	for padding := range 12 {
 		fill := strings.Repeat("a ", 100+5*padding)
-		r := Text(failed("out/"+token, "x "+fill+token+" "+fill+"fatal: unable to access 'https://me:hunter2secret@example.com/': "+fill+token+" "+fill) +
+		r := Text(failed("out/"+token,
+			"x "+fill+token+" "+fill+"fatal: unable to access 'https://me:hunter2secret@example.com/': "+fill+token+" "+fill) +
 			failed("b.o", "b.cc:1:1: fatal error: '"+token+"' file not found"))
-		if all := fmt.Sprintf("%+v", r) + r.Summary("x") + r.Grouped(); len(r.Findings) != 2 || strings.Contains(all, "hunter2") || strings.Contains(all, "wxyz") || strings.Contains(all, "ghp_0") {
+		if all := fmt.Sprintf("%+v", r) + r.Summary("x") + r.Grouped(); len(r.Findings) != 2 ||
+			strings.Contains(all, "hunter2") || strings.Contains(all, "wxyz") || strings.Contains(all, "ghp_0") {
 			t.Fatal(all)
 		}
 	}
@@ -240,10 +271,12 @@ func TestManyFailuresAreGroupedByCause(t *testing.T) {
 		log.WriteString(failed(fmt.Sprint(i, ".so"), fmt.Sprintf("a.cc:1:1: error: mistake %d", i)))
 	}
 	r := Text(log.String() + failed("last", "No space left on device") + stop)
-	if first, last := r.Findings[0], r.Findings[len(r.Findings)-1]; first.StepCount != steps || last.Kind != "disk-full" || r.Omitted != steps-maxCauses {
+	if first, last := r.Findings[0], r.Findings[len(r.Findings)-1]; first.StepCount != steps || last.Kind != "disk-full" ||
+		r.Omitted != steps-maxCauses {
 		t.Errorf("got %+v, %+v and %d omitted", first, last, r.Omitted)
 	}
-	if grouped := r.Grouped(); !strings.Contains(grouped, fmt.Sprintf("It stopped %d steps:\n       0.o\n", steps)) || strings.Count(grouped, "hiprand.h' file") != 1 {
+	if grouped := r.Grouped(); !strings.Contains(grouped, fmt.Sprintf("It stopped %d steps:\n       0.o\n", steps)) ||
+		strings.Count(grouped, "hiprand.h' file") != 1 {
 		t.Error(grouped)
 	}
 }
@@ -320,7 +353,8 @@ func FuzzText(f *testing.F) {
 	f.Add(strings.Repeat(failed("a", "a.cc:1: error: \xff\x1b[")+failed("b", offline), 9))
 	f.Fuzz(func(t *testing.T, log string) {
 		r := Text(log)
-		if summary := r.Summary("x.log"); strings.Count(summary, "\n") >= 12 || strings.Contains(summary, "\x1b") || !strings.HasSuffix(summary, "x.log") {
+		if summary := r.Summary("x.log"); strings.Count(summary, "\n") >= 12 || strings.Contains(summary, "\x1b") ||
+			!strings.HasSuffix(summary, "x.log") {
 			t.Errorf("%q", summary)
 		}
 		for _, f := range r.Findings {

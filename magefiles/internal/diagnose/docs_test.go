@@ -54,7 +54,8 @@ func troubleshooting(set *ruleSet) string {
 				s := newScanner(set)
 				_ = s.read(strings.NewReader(r.Examples[0]), 1) // a string cannot fail to be read
 				f := s.report(nil, self.MageName).Findings[0]
-				fmt.Fprintf(&page, "\n### %s\n\n    %s\n\n%s\n\n**Fix:** %s\n", prose(r.Title), strings.TrimSpace(r.Examples[0]), prose(f.Cause), prose(f.Fix))
+				fmt.Fprintf(&page, "\n### %s\n\n    %s\n\n%s\n\n**Fix:** %s\n", prose(r.Title), strings.TrimSpace(r.Examples[0]),
+					prose(f.Cause), prose(f.Fix))
 			}
 		}
 	}

@@ -73,7 +73,8 @@ func TestRulesNameRealTargetsAndGroups(t *testing.T) {
 }
 
 func TestAMistakeInARuleIsNamed(t *testing.T) {
-	const good = "sections = ['S']\n[[rule]]\ntitle = 'T'\nkind = 'k'\nsection = 'S'\nmatch = ['out of (?P<what>\\w+)']\ncause = 'no ${what}'\nfix = 'f'\nexamples = ['out of tea']\n"
+	const good = "sections = ['S']\n[[rule]]\ntitle = 'T'\nkind = 'k'\nsection = 'S'\nmatch = ['out of (?P<what>\\w+)']\n" +
+		"cause = 'no ${what}'\nfix = 'f'\nexamples = ['out of tea']\n"
 	set, err := parseRules(good)
 	if err != nil {
 		t.Fatal(err)

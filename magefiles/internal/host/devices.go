@@ -33,18 +33,19 @@ func (m machine) tryDevices(h *Host) {
 		if gpu.renderNode == "" {
 			continue
 		}
-		if device := m.try(gpu.renderNode); errors.Is(device.Err, fs.ErrNotExist) || errors.Is(device.Err, syscall.EPERM) {
+		device := m.try(gpu.renderNode)
+		if errors.Is(device.Err, fs.ErrNotExist) || errors.Is(device.Err, syscall.EPERM) {
 			absent = append(absent, device)
 		} else {
 			h.Devices = append(h.Devices, device)
 		}
 	}
 	if len(absent) == len(h.GPUs) {
-		// With none passed in, they are still the GPUs to build for.
+		// No GPU was passed into this container. Keep them all, since they are still the ones to build for.
 		h.Devices = append(h.Devices, absent...)
 		return
 	}
-	// The runtime skips these, and numbers the rest from 0.
+	// The runtime skips the GPUs that were not passed in, and numbers the rest from 0.
 	h.Denied += len(absent)
 	h.GPUs = slices.DeleteFunc(h.GPUs, func(gpu GPU) bool {
 		return slices.ContainsFunc(absent, func(d Device) bool { return d.Path == gpu.renderNode })

@@ -19,7 +19,7 @@ func Masks() []string {
 	return []string{"HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}
 }
 
-// change is one step from a user's environment to the run-time one. RuntimeEnv takes the steps, and Exports prints them.
+// change is one edit to a variable. RuntimeEnv applies the changes, and Exports prints them for a shell.
 type change struct {
 	how        method
 	key, value string
@@ -76,7 +76,8 @@ func (h Host) VisibleDevices(targets []string) string {
 	if best, found := h.Best(); found && !h.Serves(targets) {
 		targets = []string{best.Target}
 	}
-	usable := preferCards(slices.DeleteFunc(slices.Clone(h.GPUs), func(g GPU) bool { return !gfx.AnyCovers(targets, g.Target) }))
+	covered := slices.DeleteFunc(slices.Clone(h.GPUs), func(g GPU) bool { return !gfx.AnyCovers(targets, g.Target) })
+	usable := preferCards(covered)
 	var numbers []string
 	for i, gpu := range h.GPUs {
 		if slices.Contains(usable, gpu) {
@@ -104,7 +105,8 @@ func (h Host) RuntimeEnv(base run.Env, install rocm.Install, targets []string) r
 }
 
 // tidyList is run.Env.Prepend's rule for sh: it prints a list without repeats and empty entries.
-const tidyList = `_model_paddle_list() ( rest="$1:" out=; while [ -n "$rest" ]; do one="${rest%%:*}" rest="${rest#*:}"; ` +
+const tidyList = `_model_paddle_list() ( rest="$1:" out=; while [ -n "$rest" ]; ` +
+	`do one="${rest%%:*}" rest="${rest#*:}"; ` +
 	`case ":$out:" in *":$one:"*) ;; *) out="$out${one:+${out:+:}$one}" ;; esac; done; printf %s "$out" )`
 
 // Exports is RuntimeEnv as a script for sh, bash or zsh. It starts from the environment of the shell that
@@ -119,7 +121,8 @@ func (h Host) Exports(install rocm.Install, targets []string) string {
 		case prepend:
 			lines = append(lines, fmt.Sprintf(`export %s="$(_model_paddle_list %s:"${%[1]s-}")"`, c.key, value))
 		case setUnmasked:
-			lines = append(lines, fmt.Sprintf(`[ -n "${%s+set}" ] || export %s=%s`, strings.Join(Masks(), "+set}${"), c.key, value))
+			lines = append(lines,
+				fmt.Sprintf(`[ -n "${%s+set}" ] || export %s=%s`, strings.Join(Masks(), "+set}${"), c.key, value))
 		}
 	}
 	return strings.Join(append(lines, "unset -f _model_paddle_list"), "\n") + "\n"

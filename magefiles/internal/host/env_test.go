@@ -74,7 +74,8 @@ func TestExportsGiveRuntimeEnvInRealShells(t *testing.T) {
 				want := h.RuntimeEnv(base, in, targets)
 				// The stand-in for the HSA runtime is an empty file, so the loader complains on stderr, which is not read.
 				script := `set -eu; eval "$1"; eval "$1"; exec "$2" -0`
-				cmd := run.Cmd{Name: testenv.LabTool(t, shell), Args: []string{"-c", script, shell, h.Exports(in, targets), testenv.Tool(t, "env")}, Env: base}
+				cmd := run.Cmd{Name: testenv.LabTool(t, shell),
+					Args: []string{"-c", script, shell, h.Exports(in, targets), testenv.Tool(t, "env")}, Env: base}
 				out, err := cmd.Output(t.Context())
 				if err != nil {
 					t.Fatal(err)

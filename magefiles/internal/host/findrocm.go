@@ -8,6 +8,7 @@ import (
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/self"
 )
 
 // FindROCm is rocm.Find for the settings, with an error that names the setting to change.
@@ -17,10 +18,11 @@ func FindROCm(ctx context.Context, s config.Settings) (rocm.Install, error) {
 	case err == nil:
 		return install, nil
 	case s.ROCmPath == "":
-		return install, fmt.Errorf("%w. Set ROCM_PATH to where it is, or run `go tool mage detect` for how to install it", err)
+		return install, fmt.Errorf("%w. Set ROCM_PATH to where it is, or run %s for how to install it",
+			err, self.Command("detect"))
 	}
 	fix := "Set it to ROCm's folder, such as /opt/rocm, or remove it"
-	if other, missing := rocm.Find(ctx, "", s.ROCmVersion); missing == nil {
+	if other, searchErr := rocm.Find(ctx, "", s.ROCmVersion); searchErr == nil {
 		fix = "Remove it, or use ROCM_PATH=" + shellescape.Quote(other.Root)
 	}
 	return install, fmt.Errorf("ROCM_PATH, set in %s: %w. %s", s.Where("ROCM_PATH"), err, fix)

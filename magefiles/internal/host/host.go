@@ -87,14 +87,19 @@ func (m machine) read(ctx context.Context, install rocm.Install) Host {
 	h := Host{Kernel: m.text("proc/sys/kernel/osrelease"), Glibc: glibc(ctx)}
 	// A custom WSL2 kernel may have any name.
 	h.WSL = strings.Contains(strings.ToLower(h.Kernel), "microsoft") || store.Exists(m.path("dev/dxg"))
-	release, _ := godotenv.Unmarshal(cmp.Or(m.text("etc/os-release"), machine{readFile: m.readFile}.text("etc/os-release")))
+	unrooted := machine{readFile: m.readFile} // a container may be given the host's /sys without its /etc
+	release, _ := godotenv.Unmarshal(cmp.Or(m.text("etc/os-release"), unrooted.text("etc/os-release")))
 	h.System, h.Distros = cmp.Or(release["PRETTY_NAME"], "Linux"), strings.Fields(release["ID"]+" "+release["ID_LIKE"])
 	m.readResources(&h)
 
-	if h.GPUs, h.Denied = m.kfdGPUs(); len(h.GPUs) > 0 {
-		h.GPUSource = "kfd"
-	} else if h.GPUs, h.RocminfoError = h.askRocminfo(ctx, install); len(h.GPUs) > 0 {
-		h.GPUSource = "rocminfo"
+	source := "kfd"
+	h.GPUs, h.Denied = m.kfdGPUs()
+	if len(h.GPUs) == 0 {
+		source = "rocminfo"
+		h.GPUs, h.RocminfoError = h.askRocminfo(ctx, install)
+	}
+	if len(h.GPUs) > 0 {
+		h.GPUSource = source
 	} else if h.Denied == 0 {
 		h.Undriven = m.pciGPUs()
 	}

@@ -65,7 +65,8 @@ func syntheticKFD(t *testing.T, versions ...int) string {
 	files := map[string]string{kfdNodes + "/0/properties": "simd_count 0\ngfx_target_version 0\n", "dev/kfd": ""}
 	for i, v := range versions {
 		files[fmt.Sprintf("%s/%d/properties", kfdNodes, 9+i)] = fmt.Sprintf(
-			"simd_count 80\nsimd_per_cu 2\ngfx_target_version %d\nlocation_id %d\ndrm_render_minor %d\nunique_id 18446744073709551615\n", v, 256*(i+1), 128+i)
+			"simd_count 80\nsimd_per_cu 2\ngfx_target_version %d\nlocation_id %d\ndrm_render_minor %d\n"+
+				"unique_id 18446744073709551615\n", v, 256*(i+1), 128+i)
 		files[fmt.Sprintf("dev/dri/renderD%d", 128+i)] = ""
 	}
 	return testenv.Files(t, t.TempDir(), files)
@@ -135,15 +136,19 @@ func TestSyntheticCgroups(t *testing.T) {
 			"16 CPUs, 64+8 GiB, 16 jobs"},
 		"v2 container": {map[string]string{self: "0::/\n", top + "memory.max": gib(1), top + "memory.swap.max": "0\n"},
 			"16 CPUs, 1+0 GiB, 1 jobs"},
-		"v2 parent": {map[string]string{self: "0::/a/b\n", top + "a/memory.max": gib(12), top + "a/b/memory.max": gib(32), top + "a/b/cpu.max": "750000 100000\n"},
+		"v2 parent": {map[string]string{self: "0::/a/b\n", top + "a/memory.max": gib(12), top + "a/b/memory.max": gib(32),
+			top + "a/b/cpu.max": "750000 100000\n"},
 			"8 CPUs, 12+8 GiB, 6 jobs"},
-		"v1 unlimited": {map[string]string{self: "4:memory:/\n", top + "memory/memory.limit_in_bytes": "9223372036854771712\n", top + "cpu/cpu.cfs_quota_us": "-1\n"},
+		"v1 unlimited": {map[string]string{self: "4:memory:/\n", top + "memory/memory.limit_in_bytes": "9223372036854771712\n",
+			top + "cpu/cpu.cfs_quota_us": "-1\n"},
 			"16 CPUs, 64+8 GiB, 16 jobs"},
 		"v1 container": {map[string]string{
-			self: "4:memory:/docker/abc\n2:cpu,cpuacct:/docker/abc\n", top + "memory/memory.limit_in_bytes": gib(10), top + "memory/memory.memsw.limit_in_bytes": gib(12),
-			top + "cpu,cpuacct/cpu.cfs_quota_us": "300000\n", top + "cpu,cpuacct/cpu.cfs_period_us": "100000\n",
+			self: "4:memory:/docker/abc\n2:cpu,cpuacct:/docker/abc\n", top + "memory/memory.limit_in_bytes": gib(10),
+			top + "memory/memory.memsw.limit_in_bytes": gib(12),
+			top + "cpu,cpuacct/cpu.cfs_quota_us":       "300000\n", top + "cpu,cpuacct/cpu.cfs_period_us": "100000\n",
 		}, "3 CPUs, 10+2 GiB, 3 jobs"},
-		"v1 nested": {map[string]string{self: "4:memory:/job\n3:pids:/other\n", top + "memory/job/memory.limit_in_bytes": gib(8), top + "memory/other/memory.limit_in_bytes": gib(2)},
+		"v1 nested": {map[string]string{self: "4:memory:/job\n3:pids:/other\n", top + "memory/job/memory.limit_in_bytes": gib(8),
+			top + "memory/other/memory.limit_in_bytes": gib(2)},
 			"16 CPUs, 8+8 GiB, 4 jobs"},
 	} {
 		files := maps.Clone(machine)
@@ -156,7 +161,8 @@ func TestSyntheticCgroups(t *testing.T) {
 }
 
 func TestThisMachine(t *testing.T) {
-	if h := Read(t.Context(), "", withRocminfo(t, "")); h.CPUs < 1 || h.CPUs > runtime.NumCPU() || h.Memory < 1<<28 || h.Glibc == "" || h.Kernel == "" {
+	if h := Read(t.Context(), "", withRocminfo(t, "")); h.CPUs < 1 || h.CPUs > runtime.NumCPU() || h.Memory < 1<<28 ||
+		h.Glibc == "" || h.Kernel == "" {
 		t.Errorf("%+v", h)
 	}
 }

@@ -77,7 +77,8 @@ func (m machine) pciGPUs() []GPU {
 		}
 		id, _ := strconv.ParseUint(device.Product.ID, 16, 16)
 		entry, _ := gfx.ByPCI(id)
-		found = append(found, GPU{Target: entry.Name, Name: cmp.Or(entry.Products, "device 1002:"+device.Product.ID), Integrated: entry.Integrated})
+		name := cmp.Or(entry.Products, "device 1002:"+device.Product.ID)
+		found = append(found, GPU{Target: entry.Name, Name: name, Integrated: entry.Integrated})
 	}
 	return found
 }

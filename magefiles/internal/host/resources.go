@@ -25,7 +25,8 @@ func silent() *slog.Logger { return slog.New(slog.DiscardHandler) }
 
 func (m machine) readResources(h *Host) {
 	h.CPUs = runtime.NumCPU() // follows the affinity mask, which ghw does not
-	if cpu, err := ghw.CPU(ghw.WithChroot(m.path()), ghw.WithLogger(silent())); err == nil && cpu.TotalHardwareThreads > 0 {
+	cpu, err := ghw.CPU(ghw.WithChroot(m.path()), ghw.WithLogger(silent()))
+	if err == nil && cpu.TotalHardwareThreads > 0 {
 		h.CPUModel = cpu.Processors[0].Model
 		if m.root != "" {
 			h.CPUs = int(cpu.TotalHardwareThreads)
@@ -47,14 +48,15 @@ func (m machine) readResources(h *Host) {
 			h.CPUs = min(h.CPUs, int((q+p-1)/p))
 		}
 	}
-	if limit := m.memoryLimit("memory.max", "memory.limit_in_bytes"); limit < h.Memory || h.Memory == 0 && limit < unlimited {
+	limit := m.memoryLimit("memory.max", "memory.limit_in_bytes")
+	if limit < h.Memory || h.Memory == 0 && limit < unlimited {
 		h.Memory, h.MemoryLimited = limit, true
 	}
-	// Version 2 limits swap alone, and version 1 the sum of memory and swap.
+	// cgroups v2 limits swap alone, and v1 the sum of memory and swap.
 	h.Swap = max(0, min(h.Swap, m.memoryLimit("memory.swap.max"), m.memoryLimit("memory.memsw.limit_in_bytes")-h.Memory))
 }
 
-// unlimited is below the huge number by which version 1 says "no limit".
+// unlimited is below the huge number by which cgroups v1 says "no limit".
 const unlimited = math.MaxInt64 / 2
 
 // memoryLimit is the least value of these files in this process's cgroup and its parents.
@@ -71,7 +73,7 @@ func (m machine) memoryLimit(files ...string) int64 {
 }
 
 // cgroups lists the folders whose limits for a controller bind this process, in both versions of cgroups.
-// The tops always count: a container sees its own group there, under whatever name the host gave it.
+// The mount points always count: a container sees its own group there, under whatever name the host gave it.
 func (m machine) cgroups(controller string) []string {
 	const top = "/sys/fs/cgroup"
 	dirs := []string{top, path.Join(top, controller)}

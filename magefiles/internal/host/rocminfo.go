@@ -16,8 +16,8 @@ import (
 	"model-paddle/magefiles/internal/sys/version"
 )
 
-// rocminfoLimit leaves time to kill a rocminfo that ignores SIGTERM, and still answer in 5 seconds.
-const rocminfoLimit = 2500 * time.Millisecond
+// rocminfoTimeout leaves time to kill a rocminfo that ignores SIGTERM, and still answer in 5 seconds.
+const rocminfoTimeout = 2500 * time.Millisecond
 
 // Overrides lists the variables in env that make a GPU pose as another. A suffix limits one to a single node.
 func Overrides(env run.Env) []string {
@@ -34,7 +34,7 @@ func (h Host) askRocminfo(ctx context.Context, install rocm.Install) ([]GPU, str
 	if err != nil {
 		return nil, "rocminfo is not installed"
 	}
-	cmd := run.Cmd{Name: program, Env: env, Timeout: rocminfoLimit}
+	cmd := run.Cmd{Name: program, Env: env, Timeout: rocminfoTimeout}
 	// On WSL2 it can hang on its way out, with the answer still in its buffer.
 	if stdbuf, err := env.LookPath("stdbuf"); err == nil && h.WSL {
 		cmd.Name, cmd.Args = stdbuf, []string{"-oL", program}
@@ -46,8 +46,8 @@ func (h Host) askRocminfo(ctx context.Context, install rocm.Install) ([]GPU, str
 	if err == nil {
 		return nil, "rocminfo lists no GPU"
 	}
-	said := strings.Split(strings.TrimSpace(redact.Printable(out)), "\n")
-	return nil, strings.TrimSuffix(strings.Replace(err.Error(), "stdbuf:", "rocminfo:", 1)+": "+said[len(said)-1], ": ")
+	lines := strings.Split(strings.TrimSpace(redact.Printable(out)), "\n")
+	return nil, strings.TrimSuffix(strings.Replace(err.Error(), "stdbuf:", "rocminfo:", 1)+": "+lines[len(lines)-1], ": ")
 }
 
 var deviceName = regexp.MustCompile(`^gfx[0-9a-f]{3,4}$`)
@@ -60,7 +60,8 @@ func parseRocminfo(text string) []GPU {
 		key, value, _ := strings.Cut(line, ":")
 		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
 		if key == "Name" {
-			if inGPU = deviceName.MatchString(value); inGPU {
+			inGPU = deviceName.MatchString(value)
+			if inGPU {
 				// Until a BDFID says otherwise, each agent is a card of its own.
 				gpus = append(gpus, GPU{Target: value, address: 1<<32 + uint64(len(gpus))})
 			}

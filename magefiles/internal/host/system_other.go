@@ -2,7 +2,7 @@
 
 package host
 
-// Every target stops before it reaches these. They let the package compile, so that it can say so.
+// These only let the tool compile on other systems, where every target stops at once and says that it needs Linux.
 
 func owningGroup(string) string { return "" }
 

@@ -12,6 +12,7 @@ import (
 
 	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/wheel/verify"
 )
@@ -29,7 +30,8 @@ func AddHost(root, path string) (row gfx.VerifiedHost, added bool, err error) {
 	dataPath := filepath.Join(root, gfx.DataFile)
 	data, err := store.ReadText(dataPath)
 	if errors.Is(err, fs.ErrNotExist) {
-		return row, false, fmt.Errorf("there is no %s here. Run `go tool mage addHost` in a git checkout of model-paddle", gfx.DataFile)
+		return row, false, fmt.Errorf("there is no %s here. Run %s in a git checkout of model-paddle",
+			gfx.DataFile, self.Command("addHost"))
 	} else if err != nil {
 		return row, false, err
 	}
@@ -38,9 +40,11 @@ func AddHost(root, path string) (row gfx.VerifiedHost, added bool, err error) {
 		return row, false, err
 	}
 	if !slices.ContainsFunc(table.Targets, func(t gfx.Target) bool { return t.Name == row.Target }) {
-		return row, false, fmt.Errorf("%s has no [[target]] for %s. Add one, and run the command again", gfx.DataFile, row.Target)
+		return row, false, fmt.Errorf("%s has no [[target]] for %s. Add one, and run the command again",
+			gfx.DataFile, row.Target)
 	}
-	if added = !slices.Contains(table.Verified, row); added {
+	added = !slices.Contains(table.Verified, row)
+	if added {
 		// Appending keeps the file's comments, which a rewrite would lose.
 		fields, err := toml.Marshal(row)
 		if err == nil {
@@ -60,6 +64,8 @@ func passingHost(text string) (gfx.VerifiedHost, error) {
 	if err != nil {
 		return gfx.VerifiedHost{}, err
 	}
+	next := fmt.Sprintf("Ask for the output of %s after a %s that passes",
+		self.Command("report"), self.Command("rebuild"))
 	for _, rule := range []struct{ key, pattern, why string }{
 		{"outcome", built, "the build did not end with a wheel"},
 		{"rehearsal", "no", "a rehearsal builds the stand-in, not Paddle"},
@@ -79,7 +85,6 @@ func passingHost(text string) (gfx.VerifiedHost, error) {
 		{"system", `.{1,100}`, "it is damaged"},
 		{"near_misses", `.+`, "it is damaged"},
 	} {
-		const next = "Ask for the output of `go tool mage report` after a `go tool mage rebuild` that passes"
 		value, present := summary[rule.key]
 		if !present {
 			return gfx.VerifiedHost{}, fmt.Errorf("its summary has no %s line. %s", rule.key, next)
@@ -89,8 +94,9 @@ func passingHost(text string) (gfx.VerifiedHost, error) {
 		}
 	}
 	if targets, _ := gfx.ParseList(summary["wheel_targets"]); !gfx.AnyCovers(targets, summary["gpu_target"]) {
-		return gfx.VerifiedHost{}, fmt.Errorf("the wheel is for %q, but it ran on %s. Ask for a report from one of the wheel's own GPUs",
-			summary["wheel_targets"], summary["gpu_target"])
+		return gfx.VerifiedHost{},
+			fmt.Errorf("the wheel is for %q, but it ran on %s. Ask for a report from one of the wheel's own GPUs",
+				summary["wheel_targets"], summary["gpu_target"])
 	}
 	row := gfx.VerifiedHost{
 		Target: summary["gpu_target"], GPU: redact.Printable(summary["gpu"]), System: redact.Printable(summary["system"]),

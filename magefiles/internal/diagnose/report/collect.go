@@ -48,11 +48,12 @@ func Collect(ctx context.Context, cacheDir string, found detect.Report) Build {
 func (b *Build) readFailure(ctx context.Context, cacheDir string) {
 	if b.Attempt.Log != "" {
 		var err error
-		if b.Diagnosis, err = diagnose.File(ctx, b.Attempt.Log, diagnose.Options{From: b.Attempt.LogFrom}); err != nil {
+		b.Diagnosis, err = diagnose.File(ctx, b.Attempt.Log, diagnose.Options{From: b.Attempt.LogFrom})
+		if err != nil {
 			b.Gaps = append(b.Gaps, err.Error())
 		}
 	}
-	// A wheel that fails its audit is kept. One from an earlier run would tell of a success.
+	// A wheel that failed its audit belongs in the report. An earlier run's wheel would make it look like a success.
 	entry, err := wheelhouse.Open(filepath.Join(cache.Wheelhouse(cacheDir), b.Attempt.Folder))
 	if b.usable(err) && entry.BuiltAt.After(b.Attempt.StartedAt) {
 		b.readWheel(entry)
@@ -76,10 +77,11 @@ func (b *Build) readWheel(entry wheelhouse.Entry) {
 	}
 }
 
-// failed reports whether the run stopped before verify. For verify, the stored verdict speaks, and it may be a later one.
+// failed reports whether the run stopped before verify. A failure in verify is left to the stored verdict,
+// which may be from a later run.
 func (b *Build) failed() bool { return b.Attempt.FailedStep != "" && b.Attempt.FailedStep != "verify" }
 
-// usable notes a record that is there but cannot be read.
+// usable reports whether a record was read. One that is there but cannot be read is added to Gaps.
 func (b *Build) usable(err error) bool {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, wheelhouse.ErrNoWheel) {
 		b.Gaps = append(b.Gaps, err.Error())

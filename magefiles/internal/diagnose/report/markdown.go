@@ -77,7 +77,8 @@ func (b Build) settings() string {
 func (b Build) timings() string {
 	var lines []string
 	for _, phase := range b.Attempt.Phases {
-		lines = append(lines, fmt.Sprintf("%-16s %s", phase.Name, time.Duration(phase.Seconds*float64(time.Second)).Round(time.Second)))
+		took := time.Duration(phase.Seconds * float64(time.Second)).Round(time.Second)
+		lines = append(lines, fmt.Sprintf("%-16s %s", phase.Name, took))
 	}
 	return strings.Join(lines, "\n")
 }

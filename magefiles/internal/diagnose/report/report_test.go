@@ -41,7 +41,8 @@ func passing() *records {
 		}},
 		audit: wheel.Report{OK: true, Name: "paddlepaddle_dcu"},
 		verdict: verify.Result{
-			State: verify.Succeeded, WheelSHA256: digest, GPUTarget: "gfx1100", FullTable: true, CheckedAt: time.Date(2027, 1, 2, 3, 0, 0, 0, time.UTC),
+			State: verify.Succeeded, WheelSHA256: digest, GPUTarget: "gfx1100", FullTable: true,
+			CheckedAt: time.Date(2027, 1, 2, 3, 0, 0, 0, time.UTC),
 		},
 	}
 }
@@ -49,7 +50,8 @@ func passing() *records {
 func (r *records) save(t testing.TB) string {
 	cacheDir := t.TempDir()
 	r.entry.Dir = testenv.Files(t, filepath.Join(cache.Wheelhouse(cacheDir), "key"), map[string]string{"p.whl": ""})
-	for _, err := range []error{r.attempt.Save(cacheDir), r.entry.Save(), r.entry.MarkLast(), store.WriteJSON(r.entry.Audit(), r.audit), store.WriteJSON(r.entry.Verdict(), r.verdict)} {
+	for _, err := range []error{r.attempt.Save(cacheDir), r.entry.Save(), r.entry.MarkLast(),
+		store.WriteJSON(r.entry.Audit(), r.audit), store.WriteJSON(r.entry.Verdict(), r.verdict)} {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -72,7 +74,8 @@ func expect(t *testing.T, text string, wanted, unwanted []string) {
 
 func TestPassingReport(t *testing.T) {
 	expect(t, passing().markdown(t), []string{
-		"outcome: wheel built", "gpu: Radeon RX 7900 XTX", "AMDGPU_TARGETS=gfx1100;gfx1151", "1h30m0s", "paddlepaddle_dcu", "agrees with NumPy", "ROCm    none",
+		"outcome: wheel built", "gpu: Radeon RX 7900 XTX", "AMDGPU_TARGETS=gfx1100;gfx1151", "1h30m0s", "paddlepaddle_dcu",
+		"agrees with NumPy", "ROCm    none",
 	}, nil)
 }
 
@@ -80,7 +83,8 @@ func TestFailedRunIsDiagnosedAndHidesTheEarlierWheel(t *testing.T) {
 	t.Setenv("HOME", "/data/zelda")
 	t.Setenv("USER", "zelda")
 	r := passing()
-	r.found.Settings = map[string]string{"MODEL_PADDLE_CACHE": "/data/zelda/c", "PADDLE_REPO": "https://z:hunter2@example.test/p", "DISTCC_HOSTS": "attic/8"}
+	r.found.Settings = map[string]string{"MODEL_PADDLE_CACHE": "/data/zelda/c", "PADDLE_REPO": "https://z:hunter2@example.test/p",
+		"DISTCC_HOSTS": "attic/8"}
 	const earlierRun = "FAILED: b.o\nb.cc:1:10: fatal error: 'mended.h' file not found\n"
 	r.attempt.StartedAt, r.attempt.LogFrom = time.Now(), int64(len(earlierRun))
 	dir := testenv.Files(t, t.TempDir(), map[string]string{

@@ -12,6 +12,7 @@ import (
 
 	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -86,14 +87,15 @@ func parseSummary(text string) (map[string]string, error) {
 	var lines []string
 	for line := range strings.Lines(text) {
 		// Fields also splits at a browser's no-break spaces.
-		if line = strings.TrimLeft(strings.Join(strings.Fields(line), " "), "> "); line != "" {
+		line = strings.TrimLeft(strings.Join(strings.Fields(line), " "), "> ")
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}
 	start := slices.Index(lines, summaryStart)
 	switch {
 	case start < 0:
-		return nil, errors.New("it is not a Build Report. Save the whole output of `go tool mage report`")
+		return nil, fmt.Errorf("it is not a Build Report. Save the whole output of %s", self.Command("report"))
 	case slices.Contains(lines[start+1:], summaryStart):
 		return nil, errors.New("it holds more than one Build Report. Save each in a file of its own")
 	}
@@ -104,7 +106,8 @@ func parseSummary(text string) (map[string]string, error) {
 			break
 		}
 		if _, repeated := summary[key]; repeated {
-			return nil, fmt.Errorf("its summary gives %q twice. Ask for the report as `go tool mage report` wrote it", key)
+			return nil, fmt.Errorf("its summary gives %q twice. Ask for the report as %s wrote it",
+				key, self.Command("report"))
 		}
 		summary[key] = value
 	}

@@ -11,6 +11,7 @@ import (
 
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
@@ -37,7 +38,7 @@ __global__ void limit(std::uint8_t *out, int at) {
 
 // compiles builds one HIP program for each target. It does not run them.
 func (in inspector) compiles(ctx context.Context) []Check {
-	targets := in.livingTargets()
+	targets := in.supportedTargets()
 	if in.install.Hipcc == "" {
 		return nil
 	}
@@ -45,11 +46,13 @@ func (in inspector) compiles(ctx context.Context) []Check {
 	var group sync.WaitGroup
 	for i, target := range targets {
 		group.Go(func() {
-			err := in.compile(ctx, in.install.Hipcc, "probe.hip", kernelSource, "-nogpuinc", "-O0", "--offload-arch="+target)
-			checks[i] = judge("HIP compile "+target, "compiled and linked", err, hipPackage(in.install))
+			err := in.compile(ctx, in.install.Hipcc, "probe.hip", kernelSource, "-nogpuinc", "-O0",
+				"--offload-arch="+target)
+			checks[i] = compileCheck("HIP compile "+target, "compiled and linked", err, hipPackage(in.install))
 			if err != nil && strings.Contains(err.Error(), target) {
 				checks[i].lacks = nil
-				checks[i].Fix = fmt.Sprintf("Correct %s in %s, or install a ROCm that knows %s", targetsKey, in.settings.Where(targetsKey), target)
+				checks[i].Fix = fmt.Sprintf("Correct %s in %s, or install a ROCm that knows %s", targetsKey,
+					in.settings.Where(targetsKey), target)
 			}
 		})
 	}
@@ -57,7 +60,7 @@ func (in inspector) compiles(ctx context.Context) []Check {
 	return checks
 }
 
-// headers asks ROCm's own clang, which may not look where gcc does.
+// headers checks that ROCm's clang finds libstdc++'s, OpenMP's and HIP's headers. It may not look where gcc does.
 func (in inspector) headers(ctx context.Context) []Check {
 	if in.install.CXX == "" || in.install.Hipcc == "" {
 		return nil
@@ -66,21 +69,23 @@ func (in inspector) headers(ctx context.Context) []Check {
 	var group sync.WaitGroup
 	group.Go(func() { cxx = in.compile(ctx, in.install.CXX, "probe.cc", libstdcxxSource) })
 	group.Go(func() { openMP = in.compile(ctx, in.install.CXX, "probe.cc", openMPSource, "-fopenmp") })
-	// Any target will do, but without one hipcc would ask the GPU. Unoptimised, libstdc++ asserts more than in a build.
+	// Without a target, hipcc would ask the GPU for one. Without -O2, libstdc++ would assert more than in a build.
 	hip = in.compile(ctx, in.install.Hipcc, "probe.hip", hipSource,
 		"--offload-arch=gfx1100", "--cuda-device-only", "-std=c++17", "-O2", "-fsyntax-only", "-c")
 	group.Wait()
 
-	checks := []Check{in.judgeLibstdcxx(cxx, hip)}
+	checks := []Check{in.libstdcxxCheck(cxx, hip)}
 	if checks[0].Critical {
 		return checks // the others fail for the same reason
 	}
 	llvm := version.Numeric(filepath.Base(filepath.Dir(in.install.ClangDir)))
 	return append(checks,
-		judge("OpenMP", "found by ROCm's clang", openMP, rocmPart(in.install,
-			requirement{"OpenMP for ROCm's clang", "openmp-extras-dev", "openmp-extras-devel", "openmp", "openmp-extras-devel"},
-			requirement{apt: "libomp-" + llvm + "-dev", dnf: "rocm-omp-devel", zypper: "libomp-devel"}, "amdrocm-core-sdk")),
-		judge("HIP headers", "parsed", hip, hipPackage(in.install)))
+		compileCheck("OpenMP", "found by ROCm's clang", openMP, rocmPart(in.install,
+			requirement{"OpenMP for ROCm's clang", "openmp-extras-dev", "openmp-extras-devel", "openmp",
+				"openmp-extras-devel"},
+			requirement{apt: "libomp-" + llvm + "-dev", dnf: "rocm-omp-devel", zypper: "libomp-devel"},
+			"amdrocm-core-sdk")),
+		compileCheck("HIP headers", "parsed", hip, hipPackage(in.install)))
 }
 
 // compile builds one file in a scratch folder, in the build's environment.
@@ -98,7 +103,8 @@ func (in inspector) compile(ctx context.Context, compiler, file, source string, 
 	return run.Cmd{Name: compiler, Args: args, Dir: dir, Env: env}.Run(ctx)
 }
 
-func judge(name, success string, err error, what requirement) Check {
+// compileCheck turns a test compile's result into a check. If the compiler refused, what is the package to install.
+func compileCheck(name, success string, err error, what requirement) Check {
 	failure, ran := errors.AsType[*run.Error](err)
 	switch {
 	case err == nil:
@@ -110,7 +116,8 @@ func judge(name, success string, err error, what requirement) Check {
 	}
 	detail := failure.Name + ": " + failure.Status
 	for line := range strings.Lines(failure.Stderr) {
-		if detail = strings.TrimSpace(line); strings.Contains(line, "error") {
+		detail = strings.TrimSpace(line)
+		if strings.Contains(line, "error") {
 			break
 		}
 	}
@@ -118,5 +125,6 @@ func judge(name, success string, err error, what requirement) Check {
 }
 
 func tooSlow(name string) Check {
-	return warn(name, "not known: no answer in time", "The host is busy or its disk is slow. Run `go tool mage detect` again")
+	return warn(name, "not known: no answer in time",
+		"The host is busy or its disk is slow. Run "+self.Command("detect")+" again")
 }

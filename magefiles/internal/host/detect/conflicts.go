@@ -6,11 +6,12 @@ import (
 
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
 )
 
-// surroundings looks for what else is on the host that could mislead a build or a run.
-func (in inspector) surroundings() []Check {
-	var overrides, hiding, rivals, nvidia []string
+// conflicts looks for what else is on the host that could mislead a build or a run.
+func (in inspector) conflicts() []Check {
+	var overrides, hiding, otherHIP, nvidia []string
 	for _, key := range host.Overrides(in.env) {
 		overrides = append(overrides, assignment(key, in.env[key]))
 	}
@@ -20,7 +21,7 @@ func (in inspector) surroundings() []Check {
 		}
 	}
 	if in.install.Root != "" {
-		rivals = in.install.Rivals(in.top, in.env)
+		otherHIP = in.install.OtherHIPFiles(in.top, in.env)
 	}
 	if nvcc, err := in.env.LookPath("nvcc"); err == nil {
 		nvidia = append(nvidia, nvcc)
@@ -31,19 +32,21 @@ func (in inspector) surroundings() []Check {
 		nvidia = append(nvidia, assignment("HIP_PLATFORM", platform))
 	}
 	return []Check{
-		absent("no GPU override", overrides, " makes the GPU pose as another, so a wheel for its real target will not load",
+		absent("no GPU override", overrides,
+			" makes the GPU pose as another, so a wheel for its real target will not load",
 			"Run `unset "+strings.Join(host.Overrides(in.env), " ")+"`, and remove it from your shell's start-up files"),
 		absent("no GPU hidden", hiding, " hides every GPU", "Run `unset "+strings.Join(hiding, " ")+"`"),
-		absent("no second HIP", rivals, ": another HIP, whose headers or runtime can shadow those in "+in.install.Root,
+		absent("no second HIP", otherHIP, ": another HIP, whose headers or runtime can shadow those in "+in.install.Root,
 			"Remove the other one's packages, or take it off PATH and LD_LIBRARY_PATH"),
 		absent("no NVIDIA toolchain", nvidia, ": HIP's tools can take this for an NVIDIA host",
 			"The build sets HIP_PLATFORM=amd. If CUDA still shows in its log, take nvcc off PATH"),
 	}
 }
 
+// absent passes if nothing was found, and otherwise warns of what was.
 func absent(name string, found []string, consequence, fix string) Check {
 	if len(found) == 0 {
 		return pass(name, "")
 	}
-	return warn(name, some(found)+consequence, fix)
+	return warn(name, ui.Some(found)+consequence, fix)
 }

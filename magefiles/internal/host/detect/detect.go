@@ -55,7 +55,7 @@ func (in inspector) run(parent context.Context) Report {
 	// Whatever starts a program runs side by side, so that a slow one delays no other.
 	var group sync.WaitGroup
 	var python, headers []Check
-	early := in
+	early := in // a copy, since in.host is written while these run
 	group.Go(func() { python = early.python(ctx) })
 	group.Go(func() { headers = early.headers(ctx) })
 	in.host = host.Read(parent, in.settings.SysRoot, in.install)
@@ -65,7 +65,7 @@ func (in inspector) run(parent context.Context) Report {
 	report := Report{
 		SchemaVersion: store.SchemaVersion, Host: in.host, ROCm: in.install, GPUs: []GPU{},
 		Checks: slices.Concat(in.gpu(), in.targets(), in.rocm(rocmErr), headers, compiles,
-			python, in.tools(), in.resources(), in.surroundings()),
+			python, in.tools(), in.resources(), in.conflicts()),
 		Settings: map[string]string{}, Recommended: in.recommended(),
 	}
 	for _, gpu := range in.host.GPUs {
@@ -74,7 +74,7 @@ func (in inspector) run(parent context.Context) Report {
 	maps.Copy(report.Settings, in.settings.Values)
 	report.Settings["ROCM_PATH"] = cmp.Or(in.settings.ROCmPath, in.install.Root)
 	report.Settings[jobsKey] = strconv.Itoa(cmp.Or(in.settings.Jobs, in.host.Jobs()))
-	report.conclude(in.packager())
+	report.finish(in.packageManager())
 	return report
 }
 
@@ -87,26 +87,30 @@ const (
 // A target that the user chose always passes, since the wheel may be meant for another machine.
 func CheckDefaultTarget(s config.Settings, h host.Host, install rocm.Install) error {
 	in := inspector{settings: s, host: h, install: install}
-	gpu, unserved := in.unserved()
-	if !unserved || s.Chosen[targetsKey] != "" {
+	gpu, uncovered := in.uncoveredGPU()
+	if !uncovered || s.Chosen[targetsKey] != "" {
 		return nil
 	}
-	return fmt.Errorf("this host's GPU is %s, and the default target is %s. Put this line in local.env, and run the command again:\n  %s\n"+
+	return fmt.Errorf("this host's GPU is %s, and the default target is %s. "+
+		"Put this line in local.env, and run the command again:\n  %s\n"+
 		"To build for another machine, use %s instead",
 		gpu.Target, strings.Join(s.Targets, ", "), gfx.Setting(in.advisedTargets()...), gfx.Setting(s.Targets...))
 }
 
-// unserved is the host's best GPU, when a wheel for the targets in force would run on none. A card that only lacks its driver counts.
-func (in inspector) unserved() (host.GPU, bool) {
-	own := host.Host{GPUs: slices.DeleteFunc(slices.Concat(in.host.GPUs, in.host.Undriven), func(g host.GPU) bool { return g.Target == "" })}
+// uncoveredGPU gives the host's best GPU, and true if a wheel for the targets in force would run on none of its GPUs.
+// A card that only lacks its driver counts as one of them.
+func (in inspector) uncoveredGPU() (host.GPU, bool) {
+	gpus := slices.Concat(in.host.GPUs, in.host.Undriven)
+	own := host.Host{GPUs: slices.DeleteFunc(gpus, func(g host.GPU) bool { return g.Target == "" })}
 	best, found := own.Best()
 	return best, found && !own.Serves(in.settings.Targets)
 }
 
 func (in inspector) rocmVersion() string { return cmp.Or(in.install.Version, in.settings.ROCmVersion) }
 
+// advisedTargets are the targets to recommend: ones that run on this host, and that this ROCm can compile for.
 func (in inspector) advisedTargets() []string {
-	if gpu, unserved := in.unserved(); unserved {
+	if gpu, uncovered := in.uncoveredGPU(); uncovered {
 		return []string{gfx.ForROCm(gpu.Target, in.rocmVersion())}
 	}
 	targets := slices.Clone(in.settings.Targets)
@@ -127,9 +131,10 @@ func (in inspector) buildTargets() []string {
 	return in.advisedTargets()
 }
 
-// livingTargets leaves out those that this ROCm has dropped, for which one complaint is enough.
-func (in inspector) livingTargets() []string {
-	return slices.DeleteFunc(slices.Clone(in.buildTargets()), func(t string) bool { return gfx.CheckROCm(t, in.install.Version) != nil })
+// supportedTargets is buildTargets without those that this ROCm has dropped, which fail a check of their own.
+func (in inspector) supportedTargets() []string {
+	dropped := func(target string) bool { return gfx.CheckROCm(target, in.install.Version) != nil }
+	return slices.DeleteFunc(slices.Clone(in.buildTargets()), dropped)
 }
 
 func (in inspector) recommended() map[string]string {

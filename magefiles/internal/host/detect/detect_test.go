@@ -37,18 +37,21 @@ func TestEachFaultOnASyntheticHost(t *testing.T) {
 		"both widths":  {func(s *synthetic) { s.choose("gfx1151", "gfx942") }, Critical, targetsKey, "local.env:7"},
 		"removed target": {func(s *synthetic) { s.remove("sys"); s.choose("gfx940") }, Critical,
 			"GPU, target gfx940", "set in local.env:7, names a target that this ROCm has dropped\nROCm 7.2.0 cannot compile for gfx940"},
-		"unknown target":     {func(s *synthetic) { s.choose("gfx1151", "gfx1250") }, Warnings, "target gfx1250, rocBLAS kernels gfx1250", "not in model-paddle's table"},
-		"no kernels for GPU": {func(s *synthetic) { s.gpu(110003); s.choose("gfx1103") }, Critical, "rocBLAS kernels gfx1103", "it has gfx1151 gfx942"},
+		"unknown target": {func(s *synthetic) { s.choose("gfx1151", "gfx1250") }, Warnings,
+			"target gfx1250, rocBLAS kernels gfx1250", "not in model-paddle's table"},
+		"no kernels for GPU": {func(s *synthetic) { s.gpu(110003); s.choose("gfx1103") }, Critical, "rocBLAS kernels gfx1103",
+			"it has gfx1151 gfx942"},
 		"kernels elsewhere": {func(s *synthetic) {
 			s.gpu(110003)
 			s.choose("gfx1103")
 			s.write("mine/TensileLibrary_lazy_gfx1103.dat", "")
 			s.env["ROCBLAS_TENSILE_LIBPATH"] = s.top + "/mine"
 		}, Ready, "", ""},
-		"no ROCm there":      {func(s *synthetic) { s.remove("rocm") }, Critical, "ROCm", "ROCM_PATH, set in local.env:2: no ROCm in"},
-		"same ROCm series":   {func(s *synthetic) { s.write("rocm/.info/version", "7.2.4") }, Ready, "", ""},
-		"newer ROCm":         {func(s *synthetic) { s.write("rocm/.info/version", "7.20.0") }, Warnings, "ROCm", "7.20.0 is untested"},
-		"ROCm 6":             {func(s *synthetic) { s.write("rocm/.info/version", "6.4.3") }, Warnings, "target gfx1151, ROCm", "likely to need patches"},
+		"no ROCm there":    {func(s *synthetic) { s.remove("rocm") }, Critical, "ROCm", "ROCM_PATH, set in local.env:2: no ROCm in"},
+		"same ROCm series": {func(s *synthetic) { s.write("rocm/.info/version", "7.2.4") }, Ready, "", ""},
+		"newer ROCm":       {func(s *synthetic) { s.write("rocm/.info/version", "7.20.0") }, Warnings, "ROCm", "7.20.0 is untested"},
+		"ROCm 6": {func(s *synthetic) { s.write("rocm/.info/version", "6.4.3") }, Warnings, "target gfx1151, ROCm",
+			"likely to need patches"},
 		"other ROCm wanted":  {func(s *synthetic) { s.settings.ROCmVersion = "7.1" }, Warnings, "ROCm", "will use 7.2.0"},
 		"other Paddle":       {func(s *synthetic) { s.settings.PaddleTag = "v3.4.0" }, Warnings, "Paddle", "untested"},
 		"no hipcc":           {func(s *synthetic) { s.remove("rocm/bin/hipcc") }, Critical, "HIP", "no hipcc\nsudo apt install hipcc"},
@@ -63,8 +66,9 @@ func TestEachFaultOnASyntheticHost(t *testing.T) {
 			s.write("usr/lib/gcc/x86_64-linux-gnu/14/crtbegin.o", "")
 			s.write("rocm/.info/version", "7.1.1")
 		}, Critical, "ROCm, libstdc++ headers", "sudo apt install libstdc++-13-dev\nThen select them: export CCC_OVERRIDE_OPTIONS="},
-		"no OpenMP":    {func(s *synthetic) { s.write(clang, "#!/bin/sh\n[ $1 != -fopenmp ]") }, Critical, "OpenMP", "openmp-extras-dev"},
-		"no Python":    {func(s *synthetic) { s.remove("bin/python3.12") }, Critical, "Python", "sudo apt install python3.12 python3.12-dev python3.12-venv"},
+		"no OpenMP": {func(s *synthetic) { s.write(clang, "#!/bin/sh\n[ $1 != -fopenmp ]") }, Critical, "OpenMP", "openmp-extras-dev"},
+		"no Python": {func(s *synthetic) { s.remove("bin/python3.12") }, Critical, "Python",
+			"sudo apt install python3.12 python3.12-dev python3.12-venv"},
 		"old Python":   {func(s *synthetic) { s.python("3.8.10", true) }, Critical, "Python", "too old"},
 		"no venv":      {func(s *synthetic) { s.python("3.10.4", false) }, Critical, "Python venv", "sudo apt install python3.10-venv"},
 		"no Python.h":  {func(s *synthetic) { s.remove("py") }, Critical, "Python headers, libpython", "sudo apt install python3.12-dev"},
@@ -77,12 +81,14 @@ func TestEachFaultOnASyntheticHost(t *testing.T) {
 		"small cgroup": {func(s *synthetic) { s.write("sys/fs/cgroup/memory.max", "4294967296") }, Warnings, "memory", "--memory 16g"},
 		"small WSL2": {func(s *synthetic) { s.wsl("echo Name: gfx1151"); s.write("proc/meminfo", "MemTotal: 8200000 kB\n") }, Warnings,
 			"memory", ".wslconfig, and run `wsl --shutdown`:\n[wsl2]\nmemory=12GB\nswap=16GB"},
-		"override":    {func(s *synthetic) { s.env["HSA_OVERRIDE_GFX_VERSION"] = "11.0.0" }, Warnings, "no GPU override", "unset HSA_OVERRIDE_GFX_VERSION"},
+		"override": {func(s *synthetic) { s.env["HSA_OVERRIDE_GFX_VERSION"] = "11.0.0" }, Warnings, "no GPU override",
+			"unset HSA_OVERRIDE_GFX_VERSION"},
 		"empty mask":  {func(s *synthetic) { s.env["HIP_VISIBLE_DEVICES"] = "" }, Warnings, "no GPU hidden", "unset HIP_VISIBLE_DEVICES"},
 		"own hipcc":   {func(s *synthetic) { s.env = s.env.Prepend("PATH", s.top+"/rocm/bin") }, Ready, "", ""},
 		"other hipcc": {func(s *synthetic) { s.write("bin/hipcc", "#!/bin/sh\n") }, Warnings, "no second HIP", "/bin/hipcc"},
-		"other HSA":   {func(s *synthetic) { s.write("usr/lib/x86_64-linux-gnu/libhsa-runtime64.so.1", "") }, Warnings, "no second HIP", "libhsa-runtime64"},
-		"nvcc":        {func(s *synthetic) { s.write("bin/nvcc", "#!/bin/sh\n") }, Warnings, "no NVIDIA toolchain", "/bin/nvcc"},
+		"other HSA": {func(s *synthetic) { s.write("usr/lib/x86_64-linux-gnu/libhsa-runtime64.so.1", "") }, Warnings,
+			"no second HIP", "libhsa-runtime64"},
+		"nvcc": {func(s *synthetic) { s.write("bin/nvcc", "#!/bin/sh\n") }, Warnings, "no NVIDIA toolchain", "/bin/nvcc"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSynthetic(t, rocmtest.AMD)
@@ -91,7 +97,8 @@ func TestEachFaultOnASyntheticHost(t *testing.T) {
 			if names, text := noes(r); r.Status != c.status || names != c.noes || !strings.Contains(text, c.says) {
 				t.Errorf("%s (%s), want %s (%s) and %q in:\n%s", r.Status, names, c.status, c.noes, c.says, text)
 			}
-			if err := r.Err(); (err != nil) != (c.status == Critical) || err != nil && !strings.Contains(strings.ReplaceAll(err.Error(), "\n    ", "\n"), c.says) {
+			if err := r.Err(); (err != nil) != (c.status == Critical) || err != nil &&
+				!strings.Contains(strings.ReplaceAll(err.Error(), "\n    ", "\n"), c.says) {
 				t.Errorf("Err() = %v", err)
 			}
 		})
@@ -114,14 +121,16 @@ func TestInstallCommands(t *testing.T) {
 			s.remove(name)
 		}
 		r := s.report()
-		if names, text := noes(r); r.Install != c.want || names != "MIOpen, rocBLAS, git" || c.want == "" && !strings.Contains(text, "Install MIOpen") {
+		if names, text := noes(r); r.Install != c.want || names != "MIOpen, rocBLAS, git" || c.want == "" &&
+			!strings.Contains(text, "Install MIOpen") {
 			t.Errorf("%s: %q for %s\n%s", c.release, r.Install, names, text)
 		}
 	}
 }
 
 func TestNoROCmAnywhere(t *testing.T) {
-	for distro, want := range map[string]string{"ubuntu": "sudo apt install rocm\n", "fedora": "rocsolver-devel", "arch": "rocm-hip-sdk", "nixos": "AMD's guide"} {
+	for distro, want := range map[string]string{"ubuntu": "sudo apt install rocm\n", "fedora": "rocsolver-devel",
+		"arch": "rocm-hip-sdk", "nixos": "AMD's guide"} {
 		checks := inspector{host: host.Host{Distros: []string{distro}}}.rocm(rocm.ErrNotFound)
 		if !checks[0].Critical || !strings.Contains(checks[0].Fix, want) {
 			t.Errorf("%s: %+v", distro, checks)
@@ -130,7 +139,8 @@ func TestNoROCmAnywhere(t *testing.T) {
 }
 
 func TestDeviceFixFollowsTheError(t *testing.T) {
-	for errno, want := range map[syscall.Errno]string{syscall.EACCES: "usermod -aG video", syscall.EPERM: "--device", syscall.EINVAL: "dmesg", syscall.ENOMEM: "dmesg"} {
+	for errno, want := range map[syscall.Errno]string{syscall.EACCES: "usermod -aG video", syscall.EPERM: "--device",
+		syscall.EINVAL: "dmesg", syscall.ENOMEM: "dmesg"} {
 		check := inspector{host: host.Host{Devices: []host.Device{{Path: "/dev/kfd", Err: errno, Group: "video"}}}}.devices()[0]
 		if check.OK || !strings.Contains(check.Fix, want) || errno != syscall.EACCES && strings.Contains(check.Fix, "usermod") {
 			t.Errorf("%v: %+v", errno, check)
@@ -204,7 +214,8 @@ func TestHangsAreCutShort(t *testing.T) {
 	s.write("rocm/bin/hipcc", "#!/bin/sh\n"+hang)
 	s.needs.Wait = 0
 	r := s.report()
-	if names, text := noes(r); r.Status != Warnings || len(r.GPUs) != 1 || !strings.Contains(names, "HIP compile gfx1151") || !strings.Contains(text, "no answer in time") {
+	if names, text := noes(r); r.Status != Warnings || len(r.GPUs) != 1 || !strings.Contains(names, "HIP compile gfx1151") ||
+		!strings.Contains(text, "no answer in time") {
 		t.Errorf("%s: %s\n%s", r.Status, names, text)
 	}
 }

@@ -58,7 +58,8 @@ func (s *synthetic) gpu(version int) {
 }
 
 func (s *synthetic) python(version string, venv bool) {
-	s.write("bin/python3.12", fmt.Sprintf("#!/bin/sh\necho '{\"version\": %q, \"has_venv\": %t, \"base_prefix\": %q, \"include\": %[3]q, \"library\": %q}'\n",
+	s.write("bin/python3.12", fmt.Sprintf("#!/bin/sh\necho '{\"version\": %q, \"has_venv\": %t, \"base_prefix\": %q, "+
+		"\"include\": %[3]q, \"library\": %q}'\n",
 		version, venv, s.top+"/py", s.top+"/py/libpython.so"))
 }
 

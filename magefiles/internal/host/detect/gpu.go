@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"syscall"
 
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/sys/self"
+	"model-paddle/magefiles/internal/sys/ui"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
@@ -24,7 +27,8 @@ func (in inspector) gpu() []Check {
 	if found && entry.Kernel != "" && !in.host.WSL && in.host.Kernel != "" {
 		check := pass("kernel", in.host.Kernel)
 		if version.Compare(in.host.Kernel, entry.Kernel) < 0 {
-			check = warn("kernel", fmt.Sprintf("%s; %s is reported to fault before %s", in.host.Kernel, best.Target, entry.Kernel),
+			check = warn("kernel",
+				fmt.Sprintf("%s; %s is reported to fault before %s", in.host.Kernel, best.Target, entry.Kernel),
 				"If verify crashes or hangs, upgrade the kernel. "+entry.KernelAdvice)
 		}
 		checks = append(checks, check)
@@ -38,7 +42,10 @@ func (in inspector) gpuPresent() Check {
 	best, found := h.Best()
 	switch {
 	case found:
-		detail := best.Target + ", from " + map[string]string{"kfd": "the kernel's KFD", "rocminfo": "rocminfo"}[h.GPUSource]
+		detail := best.Target + ", from rocminfo"
+		if h.GPUSource == "kfd" {
+			detail = best.Target + ", from the kernel's KFD"
+		}
 		if visible := h.VisibleDevices(in.buildTargets()); visible != "" {
 			detail += "; verify and env hide the others with HIP_VISIBLE_DEVICES=" + visible
 		}
@@ -50,13 +57,16 @@ func (in inspector) gpuPresent() Check {
 		return warn(name, fmt.Sprintf("%d not passed into this container", h.Denied), passDevices)
 	case h.WSL && in.install.Root != "" && in.install.LibraryFile("librocdxg.so*") == "":
 		return warn(name, h.RocminfoError+", and this ROCm has no librocdxg.so",
-			"Install librocdxg into "+in.install.Root+" (https://github.com/ROCm/librocdxg), and again after each ROCm upgrade")
+			"Install librocdxg into "+in.install.Root+
+				" (https://github.com/ROCm/librocdxg), and again after each ROCm upgrade")
 	case h.WSL:
 		return warn(name, "none found: "+h.RocminfoError,
-			"WSL2 needs Windows 11, AMD's current Adrenalin driver and a GPU that librocdxg supports. After a change, run `wsl --shutdown`")
+			"WSL2 needs Windows 11, AMD's current Adrenalin driver and a GPU that librocdxg supports. "+
+				"After a change, run `wsl --shutdown`")
 	case len(h.Undriven) > 0:
 		return warn(name, h.Undriven[0].Name+" is on the PCI bus, but the compute driver (KFD) does not list it",
-			"Run `sudo modprobe amdgpu`, and read `sudo dmesg | grep -iE 'amdgpu|kfd'`. A new GPU needs a recent kernel and firmware")
+			"Run `sudo modprobe amdgpu`, and read `sudo dmesg | grep -iE 'amdgpu|kfd'`. "+
+				"A new GPU needs a recent kernel and firmware")
 	}
 	return warn(name, "no AMD GPU found ("+h.RocminfoError+")",
 		"A wheel can be built here but not checked. Set AMDGPU_TARGETS to the GPU that will run it, and verify it there")
@@ -65,54 +75,58 @@ func (in inspector) gpuPresent() Check {
 func (in inspector) devices() []Check {
 	const name = "device files"
 	var paths, problems, fixes []string
-	var failed []host.Device
 	for _, device := range in.host.Devices {
 		paths = append(paths, device.Path)
-		if device.Err != nil {
-			failed = append(failed, device)
+		if device.Err == nil {
+			continue
+		}
+		problems = append(problems, fmt.Sprintf("%s (%v)", device.Path, device.Err))
+		if fix := in.deviceFix(device); !slices.Contains(fixes, fix) {
+			fixes = append(fixes, fix)
 		}
 	}
 	if len(paths) == 0 {
 		return nil
 	}
-	if len(failed) == 0 {
-		return []Check{pass(name, "opened "+some(paths))}
+	if len(problems) == 0 {
+		return []Check{pass(name, "opened "+ui.Some(paths))}
 	}
-	for _, device := range failed {
-		problems = append(problems, fmt.Sprintf("%s (%v)", device.Path, device.Err))
-		if fix := in.deviceFix(device); !strings.Contains(strings.Join(fixes, "\n"), fix) {
-			fixes = append(fixes, fix)
-		}
-	}
-	return []Check{warn(name, "cannot open "+some(problems), strings.Join(fixes, "\n"))}
+	return []Check{warn(name, "cannot open "+ui.Some(problems), strings.Join(fixes, "\n"))}
 }
 
 func (in inspector) deviceFix(device host.Device) string {
 	switch {
 	case errors.Is(device.Err, syscall.EACCES) && device.Group != "root":
-		return fmt.Sprintf("Run `sudo usermod -aG %s $USER`, and log in again. In a container, add --group-add %[1]s", cmp.Or(device.Group, "render"))
+		return fmt.Sprintf("Run `sudo usermod -aG %s $USER`, and log in again. In a container, add --group-add %[1]s",
+			cmp.Or(device.Group, "render"))
 	case errors.Is(device.Err, syscall.EACCES):
-		return "Only root may open it. Install the udev rule that gives it to the render group, as AMD's amdgpu packages do"
+		return "Only root may open it. Install the udev rule that gives it to the render group, " +
+			"as AMD's amdgpu packages do"
 	case in.host.WSL:
-		return "Install AMD's Adrenalin driver in Windows, and run `wsl --update`. In a container, start it with --device /dev/dxg"
+		return "Install AMD's Adrenalin driver in Windows, and run `wsl --update`. In a container, " +
+			"start it with --device /dev/dxg"
 	case errors.Is(device.Err, fs.ErrNotExist), errors.Is(device.Err, syscall.EPERM):
 		return passDevices + ". Elsewhere, run `sudo modprobe amdgpu`"
 	}
-	return "The driver refused, whatever your groups. Read `sudo dmesg | grep -iE 'amdgpu|kfd'` on the host: it may not support this GPU"
+	return "The driver refused, whatever your groups. " +
+		"Read `sudo dmesg | grep -iE 'amdgpu|kfd'` on the host: it may not support this GPU"
 }
 
 // targets checks AMDGPU_TARGETS against the host's GPU, this ROCm and the table.
 func (in inspector) targets() []Check {
-	where := targetsKey + ", set in " + in.settings.Where(targetsKey)
+	place := in.settings.Where(targetsKey)
+	where := targetsKey + ", set in " + place
 	chosen := strings.Join(in.settings.Targets, ", ")
 	match := pass(targetsKey, chosen)
 	if _, err := gfx.CommonWave(in.settings.Targets); err != nil {
 		match = fail(targetsKey, where+", mixes wave sizes", err.Error())
-	} else if gpu, unserved := in.unserved(); unserved {
-		match = warn(targetsKey, fmt.Sprintf("a wheel for %s (%s) will not run on this host's %s", chosen, in.settings.Where(targetsKey), gpu.Target),
+	} else if gpu, uncovered := in.uncoveredGPU(); uncovered {
+		match = warn(targetsKey,
+			fmt.Sprintf("a wheel for %s (%s) will not run on this host's %s", chosen, place, gpu.Target),
 			"To build for this host, put "+gfx.Setting(in.advisedTargets()...)+" in local.env")
-		if dropped := gfx.CheckROCm(gpu.Target, in.rocmVersion()); dropped != nil {
-			match.Fix = dropped.Error() + ". Its wheel runs here only if a newer driver and firmware make the GPU report that target"
+		if err := gfx.CheckROCm(gpu.Target, in.rocmVersion()); err != nil {
+			match.Fix = err.Error() +
+				". Its wheel runs here only if a newer driver and firmware make the GPU report that target"
 		}
 	}
 	checks := []Check{match}
@@ -122,10 +136,12 @@ func (in inspector) targets() []Check {
 		if err := gfx.CheckROCm(target, in.install.Version); err != nil {
 			check = fail(name, where+", names a target that this ROCm has dropped", err.Error())
 		} else if tier == gfx.Unknown {
-			check = warn(name, "not in model-paddle's table ("+in.settings.Where(targetsKey)+")",
-				"Check the spelling. If the test compile passes, a build may work: please send the result of `go tool mage report`")
+			check = warn(name, "not in model-paddle's table ("+place+")",
+				"Check the spelling. If the test compile passes, a build may work: please send the result of "+
+					self.Command("report"))
 		} else if tier == gfx.NeedsPatches {
-			check = warn(name, "tier: "+tier.Words(), "Try `go tool mage rehearse` first. See docs/compatibility-matrix.md")
+			check = warn(name, "tier: "+tier.Words(),
+				"Try "+self.Command("rehearse")+" first. See docs/compatibility-matrix.md")
 		}
 		if entry, _ := gfx.Lookup(target); entry.AMDWheel {
 			check.Detail += "; AMD's own wheel may suit better (docs/compatibility-matrix.md)"
@@ -133,13 +149,4 @@ func (in inspector) targets() []Check {
 		checks = append(checks, check)
 	}
 	return checks
-}
-
-// some lists a few items, and counts the rest.
-func some(items []string) string {
-	const shown = 3
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-	}
-	return strings.Join(items, ", ")
 }

@@ -16,11 +16,12 @@ const (
 	rocmForAnyLibstdcxx = "7.2"
 )
 
-// judgeLibstdcxx takes the errors of the C++ and the HIP test program.
-func (in inspector) judgeLibstdcxx(cxx, hip error) Check {
+// libstdcxxCheck tells missing headers from ones that are too new, by the errors of the C++ and the HIP test program.
+func (in inspector) libstdcxxCheck(cxx, hip error) Check {
 	const name = "libstdc++ headers"
 	if cxx == nil && hip != nil && strings.Contains(hip.Error(), "__glibcxx_assert_fail") {
-		return in.selectOldLibstdcxx(fail(name, "too new for this ROCm's clang, which refuses std::clamp in GPU code", ""))
+		tooNew := fail(name, "too new for this ROCm's clang, which refuses std::clamp in GPU code", "")
+		return in.selectOldLibstdcxx(tooNew)
 	}
 	// clang selects the newest GCC's, even when that has no C++ headers.
 	need := requirement{"g++ and libstdc++'s headers", "g++", "gcc-c++", "gcc", "gcc-c++"}
@@ -28,22 +29,24 @@ func (in inspector) judgeLibstdcxx(cxx, hip error) Check {
 	if newest > 0 {
 		need.apt = fmt.Sprintf("g++ libstdc++-%d-dev", newest)
 	}
-	check := judge(name, "found by ROCm's clang", cxx, need)
+	check := compileCheck(name, "found by ROCm's clang", cxx, need)
 	if check.lacks != nil && newest > oldLibstdcxx && version.Compare(in.install.Version, rocmForAnyLibstdcxx) < 0 {
 		return in.selectOldLibstdcxx(check)
 	}
 	return check
 }
 
-// selectOldLibstdcxx gives the check its fix. The variable reaches every call of clang, a third party's too.
+// selectOldLibstdcxx adds the fix of using GCC 13's headers. Unlike CXXFLAGS, CCC_OVERRIDE_OPTIONS reaches every call
+// of clang, a third party's too.
 func (in inspector) selectOldLibstdcxx(check Check) Check {
-	check.lacks = &requirement{about: "GCC 13's libstdc++ headers", apt: "libstdc++-13-dev", zypper: "libstdc++6-devel-gcc13"}
+	check.lacks = &requirement{about: "GCC 13's libstdc++ headers", apt: "libstdc++-13-dev",
+		zypper: "libstdc++6-devel-gcc13"}
 	gccDirs := "/usr/lib/gcc/x86_64-linux-gnu"
 	if newest := in.newestGCC(); newest != "" {
 		gccDirs = filepath.Join("/", strings.TrimPrefix(filepath.Dir(newest), in.top))
 	}
-	check.Fix = fmt.Sprintf("Then select them: export CCC_OVERRIDE_OPTIONS='#^--gcc-install-dir=%s/%d'\nOr install ROCm %s",
-		gccDirs, oldLibstdcxx, rocmForAnyLibstdcxx)
+	check.Fix = fmt.Sprintf("Then select them: export CCC_OVERRIDE_OPTIONS='#^--gcc-install-dir=%s/%d'\n"+
+		"Or install ROCm %s", gccDirs, oldLibstdcxx, rocmForAnyLibstdcxx)
 	return check
 }
 

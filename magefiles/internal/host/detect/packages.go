@@ -16,10 +16,10 @@ type requirement struct {
 // everywhere is a requirement whose package has one name on every distribution.
 func everywhere(name string) requirement { return requirement{name, name, name, name, name} }
 
-// packager is a package manager's name, or "".
-type packager string
+// packageManager is "apt", "dnf", "pacman" or "zypper", or "" on any other distribution.
+type packageManager string
 
-func (in inspector) packager() packager {
+func (in inspector) packageManager() packageManager {
 	for _, id := range in.host.Distros {
 		switch id {
 		case "debian", "ubuntu":
@@ -35,11 +35,25 @@ func (in inspector) packager() packager {
 	return ""
 }
 
+func (p packageManager) packages(r requirement) string {
+	switch p {
+	case "apt":
+		return r.apt
+	case "dnf":
+		return r.dnf
+	case "pacman":
+		return r.pacman
+	case "zypper":
+		return r.zypper
+	}
+	return ""
+}
+
 // command installs the requirements that have a package here. It is "" if none has.
-func (p packager) command(requirements ...requirement) string {
+func (p packageManager) command(requirements ...requirement) string {
 	var names []string
 	for _, r := range requirements {
-		for name := range strings.FieldsSeq(map[packager]string{"apt": r.apt, "dnf": r.dnf, "pacman": r.pacman, "zypper": r.zypper}[p]) {
+		for name := range strings.FieldsSeq(p.packages(r)) {
 			if !slices.Contains(names, name) {
 				names = append(names, name)
 			}
@@ -58,10 +72,12 @@ func (p packager) command(requirements ...requirement) string {
 func rocmPart(install rocm.Install, amd, distribution requirement, theRock string) requirement {
 	switch {
 	case strings.Contains(install.Root, "_rocm_sdk"):
-		return requirement{about: "rocm[devel,libraries] and your GPU's device extra with the pip that installed ROCm, then run `rocm-sdk init`"}
+		return requirement{about: "rocm[devel,libraries] and your GPU's device extra with the pip that installed " +
+			"ROCm, then run `rocm-sdk init`"}
 	case install.Layout == rocm.TheRock:
 		rpm := strings.Replace(theRock, "-dev", "-devel", 1)
-		return requirement{about: "TheRock's " + theRock + ", or unpack its whole tarball", apt: theRock, dnf: rpm, zypper: rpm}
+		return requirement{about: "TheRock's " + theRock + ", or unpack its whole tarball", apt: theRock, dnf: rpm,
+			zypper: rpm}
 	case install.Layout == rocm.Distribution:
 		distribution.about = amd.about
 		return distribution
@@ -74,13 +90,15 @@ func libraryPackage(install rocm.Install, l rocm.Library) requirement {
 	if l.Stem == "hipblaslt" {
 		distribution.apt += " libhipblas-common-dev"
 	}
-	amd := requirement{l.Name + " with its headers", l.Package + "-dev", l.Package + "-devel", l.Package, l.Package + "-devel"}
+	amd := requirement{l.Name + " with its headers", l.Package + "-dev", l.Package + "-devel", l.Package,
+		l.Package + "-devel"}
 	return rocmPart(install, amd, distribution, "amdrocm-"+l.Group+"-dev")
 }
 
 func hipPackage(install rocm.Install) requirement {
 	return rocmPart(install,
-		requirement{"HIP, hipcc and ROCm's clang", "hipcc hip-dev rocm-llvm rocm-device-libs", "hipcc hip-devel rocm-llvm rocm-device-libs",
+		requirement{"HIP, hipcc and ROCm's clang", "hipcc hip-dev rocm-llvm rocm-device-libs",
+			"hipcc hip-devel rocm-llvm rocm-device-libs",
 			"hip-runtime-amd rocm-llvm rocm-device-libs", "hipcc hip-devel rocm-llvm rocm-device-libs"},
 		requirement{apt: "hipcc libamdhip64-dev", dnf: "hipcc rocm-hip-devel", zypper: "hipcc rocm-hip-devel"},
 		"amdrocm-core-sdk")
@@ -89,14 +107,9 @@ func hipPackage(install rocm.Install) requirement {
 // installROCm says how to get all of ROCm on this host.
 func (in inspector) installROCm() string {
 	const amdGuide = "https://rocm.docs.amd.com/projects/install-on-linux/en/latest/install/quick-start.html"
-	p, id := in.packager(), ""
+	p, id := in.packageManager(), ""
 	if len(in.host.Distros) > 0 {
 		id = in.host.Distros[0]
-	}
-	own := rocm.Install{Layout: rocm.Distribution}
-	parts := []requirement{hipPackage(own), everywhere("rocminfo")}
-	for _, library := range rocm.Libraries() {
-		parts = append(parts, libraryPackage(own, library))
 	}
 	switch {
 	case in.host.WSL:
@@ -104,9 +117,15 @@ func (in inspector) installROCm() string {
 	case p == "pacman":
 		return p.command(everywhere("rocm-hip-sdk miopen-hip hipblaslt"))
 	case id == "fedora":
+		own := rocm.Install{Layout: rocm.Distribution}
+		parts := []requirement{hipPackage(own), everywhere("rocminfo")}
+		for _, library := range rocm.Libraries() {
+			parts = append(parts, libraryPackage(own, library))
+		}
 		return p.command(parts...)
 	case p == "":
 		return "Install ROCm by AMD's guide: " + amdGuide
 	}
-	return "Add AMD's repository (" + amdGuide + "), then: " + p.command(everywhere("rocm")) + "\n(rocm-dev alone lacks the math libraries)"
+	return "Add AMD's repository (" + amdGuide + "), then: " + p.command(everywhere("rocm")) +
+		"\n(rocm-dev alone lacks the math libraries)"
 }

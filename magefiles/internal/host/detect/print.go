@@ -10,6 +10,7 @@ import (
 	"github.com/fatih/color"
 
 	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/ui"
 )
 
@@ -28,10 +29,11 @@ func (r Report) Print(out *ui.Printer) {
 			mark = out.Paint(color.FgYellow, "N")
 		}
 		out.Info("  %s  %s", mark, strings.TrimSpace(fmt.Sprintf("%-24s %s", check.Name, check.Detail)))
+		fix := strings.TrimLeft(indent(check.Fix, 17), " ") // later lines start below the first
 		if check.Critical {
-			out.Info("       must fix: %s", indent(check.Fix, 17)[17:])
+			out.Info("       must fix: %s", fix)
 		} else if !check.OK {
-			out.Info("       warning:  %s", indent(check.Fix, 17)[17:])
+			out.Info("       warning:  %s", fix)
 		}
 	}
 	out.Info("")
@@ -40,11 +42,11 @@ func (r Report) Print(out *ui.Printer) {
 	}
 	switch r.Status {
 	case Ready:
-		out.OK("this host is ready for `go tool mage rebuild`.")
+		out.OK("this host is ready for %s.", self.Command("rebuild"))
 	case Warnings:
-		out.Warn("this host can build. Read the warnings, then run `go tool mage rebuild`.")
+		out.Warn("this host can build. Read the warnings, then run %s.", self.Command("rebuild"))
 	case Critical:
-		out.Error("this host cannot build yet. Do each \"must fix\", then run `go tool mage detect` again.")
+		out.Error("this host cannot build yet. Do each \"must fix\", then run %s again.", self.Command("detect"))
 	}
 	out.Info("Settings for this host, to put in local.env:")
 	for _, key := range slices.Sorted(maps.Keys(r.Recommended)) {
@@ -66,15 +68,18 @@ func (r Report) System() string {
 // GPULines describes each kind of GPU once, however many cards and partitions there are of it.
 func (r Report) GPULines() []string {
 	var lines []string
-	for rest := slices.Clone(r.GPUs); len(rest) > 0; {
-		first, before, cards := rest[0], len(rest), map[int]bool{}
-		rest = slices.DeleteFunc(rest, func(g GPU) bool {
-			alike := g.Target == first.Target && g.Name == first.Name
-			if alike {
-				cards[g.Card] = true
+	for i, first := range r.GPUs {
+		alike := func(g GPU) bool { return g.Target == first.Target && g.Name == first.Name }
+		if slices.ContainsFunc(r.GPUs[:i], alike) {
+			continue
+		}
+		devices, cards := 0, map[int]bool{}
+		for _, gpu := range r.GPUs {
+			if alike(gpu) {
+				devices++
+				cards[gpu.Card] = true
 			}
-			return alike
-		})
+		}
 		line := first.Target + ", " + first.Name
 		if first.Integrated {
 			line += ", integrated"
@@ -82,7 +87,7 @@ func (r Report) GPULines() []string {
 		if len(cards) > 1 {
 			line += fmt.Sprintf(", %d cards", len(cards))
 		}
-		if devices := before - len(rest); devices > len(cards) {
+		if devices > len(cards) {
 			line += fmt.Sprintf(", %d partitions", devices)
 		}
 		lines = append(lines, line+" (tier: "+first.Tier.Words()+")")
@@ -102,11 +107,14 @@ func (r Report) ROCmLine() string {
 	if r.ROCm.HIPVersion != "" {
 		line += " (HIP " + r.ROCm.HIPVersion + ")"
 	}
-	return line + " in " + r.ROCm.Root + ", " + map[rocm.Layout]string{
-		rocm.AMD:          "AMD's layout",
-		rocm.TheRock:      "TheRock's layout, untested with real Paddle",
-		rocm.Distribution: "a distribution's layout, untested with real Paddle",
-	}[r.ROCm.Layout]
+	line += " in " + r.ROCm.Root
+	switch r.ROCm.Layout {
+	case rocm.TheRock:
+		return line + ", TheRock's layout, untested with real Paddle"
+	case rocm.Distribution:
+		return line + ", a distribution's layout, untested with real Paddle"
+	}
+	return line + ", AMD's layout"
 }
 
 // assignment is a line for a shell or for local.env.

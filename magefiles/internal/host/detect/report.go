@@ -9,6 +9,7 @@ import (
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/self"
 )
 
 // Status sums up the checks.
@@ -70,8 +71,8 @@ func require(name string, ok bool, found, missing string, what requirement) Chec
 	return Check{Name: name, Critical: true, Detail: missing, lacks: &what}
 }
 
-// conclude words the install commands and sets the status.
-func (r *Report) conclude(p packager) {
+// finish turns the missing packages into install commands, and sets the status.
+func (r *Report) finish(p packageManager) {
 	r.Status = Ready
 	var lacking []requirement
 	for i := range r.Checks {
@@ -107,12 +108,13 @@ func (r Report) Err() error {
 	if r.installsSeveral() {
 		lines = append(lines, "To install all of that: "+r.Install)
 	}
-	return errors.New(strings.Join(append(lines, "Then run `go tool mage detect` to check."), "\n"))
+	return errors.New(strings.Join(append(lines, "Then run "+self.Command("detect")+" to check."), "\n"))
 }
 
 // installsSeveral reports whether the one command says more than any single fix does.
 func (r Report) installsSeveral() bool {
-	return r.Install != "" && !slices.ContainsFunc(r.Checks, func(c Check) bool { return strings.Contains(c.Fix, r.Install) })
+	givesAll := func(c Check) bool { return strings.Contains(c.Fix, r.Install) }
+	return r.Install != "" && !slices.ContainsFunc(r.Checks, givesAll)
 }
 
 func indent(text string, spaces int) string {

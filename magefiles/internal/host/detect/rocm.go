@@ -9,12 +9,13 @@ import (
 )
 
 // rocm checks for files rather than packages: metapackages have left out what they promise.
-func (in inspector) rocm(notFound error) []Check {
+func (in inspector) rocm(findErr error) []Check {
 	switch {
-	case notFound != nil && in.settings.ROCmPath != "":
-		return []Check{fail("ROCm", "not usable at ROCM_PATH", notFound.Error())}
-	case notFound != nil:
-		return []Check{fail("ROCm", "not in /opt, in /usr or on PATH", in.installROCm()+"\nIf it is installed elsewhere, set ROCM_PATH in local.env")}
+	case findErr != nil && in.settings.ROCmPath != "":
+		return []Check{fail("ROCm", "not usable at ROCM_PATH", findErr.Error())}
+	case findErr != nil:
+		return []Check{fail("ROCm", "not in /opt, in /usr or on PATH",
+			in.installROCm()+"\nIf it is installed elsewhere, set ROCM_PATH in local.env")}
 	}
 	install := in.install
 	var lacking []string
@@ -42,14 +43,17 @@ func (in inspector) rocm(notFound error) []Check {
 func (in inspector) blasKernels() []Check {
 	have := in.install.BLASTargets(in.env["ROCBLAS_TENSILE_LIBPATH"])
 	var checks []Check
-	for _, target := range in.livingTargets() {
+	for _, target := range in.supportedTargets() {
 		name := "rocBLAS kernels " + target
-		if slices.ContainsFunc(have, func(kernels string) bool { return gfx.Covers(kernels, target) || gfx.Covers(target, kernels) }) {
+		fits := func(kernels string) bool { return gfx.Covers(kernels, target) || gfx.Covers(target, kernels) }
+		if slices.ContainsFunc(have, fits) {
 			checks = append(checks, pass(name, "present"))
 			continue
 		}
-		check := warn(name, "none, so a matmul would abort", "Where the wheel runs, install a ROCm whose rocBLAS has "+gfx.Base(target)+
-			", such as a newer one or TheRock's, or point ROCBLAS_TENSILE_LIBPATH at such kernels. Rebuilding Paddle cannot help")
+		check := warn(name, "none, so a matmul would abort",
+			"Where the wheel runs, install a ROCm whose rocBLAS has "+gfx.Base(target)+
+				", such as a newer one or TheRock's, or point ROCBLAS_TENSILE_LIBPATH at such kernels. "+
+				"Rebuilding Paddle cannot help")
 		if len(have) > 0 {
 			check.Detail += "; it has " + strings.Join(have, " ")
 			// For another machine's GPU, it is that machine's rocBLAS that counts.

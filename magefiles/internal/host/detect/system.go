@@ -10,6 +10,7 @@ import (
 
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
 	"model-paddle/magefiles/internal/sys/version"
@@ -28,7 +29,8 @@ func (in inspector) python(ctx context.Context) []Check {
 		series = version.MajorMinor(series)
 	}
 	name, suse := "python"+series, "python"+strings.ReplaceAll(series, ".", "")
-	headers := requirement{name + " with its headers and libpython", name + "-dev", name + "-devel", "python", suse + "-devel"}
+	headers := requirement{name + " with its headers and libpython", name + "-dev", name + "-devel", "python",
+		suse + "-devel"}
 	venv := requirement{name + "'s venv and ensurepip modules", name + "-venv", name, "python", suse}
 	if err != nil {
 		headers.apt = name + " " + headers.apt + " " + venv.apt
@@ -38,11 +40,13 @@ func (in inspector) python(ctx context.Context) []Check {
 		return []Check{check}
 	}
 	if version.Compare(interpreter.Version, oldest) < 0 {
-		return []Check{fail("Python", interpreter.Version+" is too old for Paddle", "Set "+setting+" to Python "+oldest+" or later")}
+		return []Check{fail("Python", interpreter.Version+" is too old for Paddle",
+			"Set "+setting+" to Python "+oldest+" or later")}
 	}
 	checks := []Check{
 		pass("Python", interpreter.Version+", "+interpreter.Executable),
-		require("Python headers", store.Exists(filepath.Join(interpreter.Include, "Python.h")), interpreter.Include, "no Python.h in "+interpreter.Include, headers),
+		require("Python headers", store.Exists(filepath.Join(interpreter.Include, "Python.h")), interpreter.Include,
+			"no Python.h in "+interpreter.Include, headers),
 		require("libpython", store.Exists(interpreter.Library), interpreter.Library, "no "+interpreter.Library, headers),
 		require("Python venv", interpreter.HasVenv, "ensurepip", "no ensurepip module", venv),
 	}
@@ -53,7 +57,8 @@ func (in inspector) python(ctx context.Context) []Check {
 	}
 	// A venv made from conda's Python inherits the fault, so it is the base that counts.
 	if store.Exists(filepath.Join(interpreter.BasePrefix, "conda-meta")) {
-		return append(checks, warn("no conda Python", interpreter.BasePrefix+" is conda's, whose older libstdc++ can stop Paddle at import",
+		return append(checks, warn("no conda Python",
+			interpreter.BasePrefix+" is conda's, whose older libstdc++ can stop Paddle at import",
 			"Set PYTHON_BIN in local.env to the system's Python, or run `conda install -c conda-forge libstdcxx-ng`"))
 	}
 	return append(checks, pass("no conda Python", ""))
@@ -72,10 +77,12 @@ func (in inspector) tools() []Check {
 func (in inspector) resources() []Check {
 	jobs := pass("jobs", fmt.Sprintf("%d, for %d CPUs and 2 GiB a job", in.host.Jobs(), in.host.CPUs))
 	if in.settings.Jobs > in.host.Jobs() {
-		jobs = warn("jobs", fmt.Sprintf("%s in %s is %d, and this host has room for %d", jobsKey, in.settings.Where(jobsKey), in.settings.Jobs, in.host.Jobs()),
+		jobs = warn("jobs", fmt.Sprintf("%s in %s is %d, and this host has room for %d", jobsKey,
+			in.settings.Where(jobsKey), in.settings.Jobs, in.host.Jobs()),
 			"Remove the setting, unless other machines do the compiling")
 	}
-	return []Check{diskCheck(in.settings.Cache, host.FreeDisk(in.settings.Cache), in.needs.Disk), openFilesCheck(host.OpenFiles()), in.memory(), jobs}
+	disk := diskCheck(in.settings.Cache, host.FreeDisk(in.settings.Cache), in.needs.Disk)
+	return []Check{disk, openFilesCheck(host.OpenFiles()), in.memory(), jobs}
 }
 
 func diskCheck(cache string, free, need int64) Check {
@@ -83,7 +90,8 @@ func diskCheck(cache string, free, need int64) Check {
 	if free >= need {
 		return pass("disk", detail)
 	}
-	check := warn("disk", detail+"; a first build needs "+ui.Size(need), "Run `go tool mage clean`, or set MODEL_PADDLE_CACHE to a folder on a larger disk")
+	check := warn("disk", detail+"; a first build needs "+ui.Size(need),
+		"Run "+self.Command("clean")+", or set MODEL_PADDLE_CACHE to a folder on a larger disk")
 	// The need has a margin. With under half of it, the objects alone do not fit.
 	check.Critical = free < need/2
 	return check
@@ -95,7 +103,8 @@ func openFilesCheck(limit uint64) Check {
 		return pass("open files", fmt.Sprintf("up to %d", limit))
 	}
 	return warn("open files", fmt.Sprintf("the hard limit is %d, and the last link may need %d", limit, need),
-		"Add `* hard nofile 65536` to /etc/security/limits.conf, and log in again. In a container, add --ulimit nofile=65536")
+		"Add `* hard nofile 65536` to /etc/security/limits.conf, and log in again. In a container, "+
+			"add --ulimit nofile=65536")
 }
 
 func (in inspector) memory() Check {
@@ -116,9 +125,11 @@ func (in inspector) memory() Check {
 	case h.MemoryLimited:
 		return warn(name, detail, fmt.Sprintf("Raise the container's limit, for example with --memory %dg", need>>30))
 	case h.WSL:
-		return warn(name, detail, fmt.Sprintf("Put these lines in %%UserProfile%%\\.wslconfig, and run `wsl --shutdown`:\n[wsl2]\nmemory=%dGB\nswap=%dGB",
+		return warn(name, detail, fmt.Sprintf("Put these lines in %%UserProfile%%\\.wslconfig, "+
+			"and run `wsl --shutdown`:\n[wsl2]\nmemory=%dGB\nswap=%dGB",
 			// WSL2 gets half of the machine by default, so half as much again still leaves Windows a quarter.
 			min(need>>30, max(1, (h.Memory*3/2+1<<29)>>30)), need>>30))
 	}
-	return warn(name, detail, fmt.Sprintf("Add swap: sudo sh -c 'f=/swap-paddle; test ! -e $f && fallocate -l %dG $f && chmod 600 $f && mkswap $f && swapon $f'", swap))
+	return warn(name, detail, fmt.Sprintf("Add swap: sudo sh -c 'f=/swap-paddle; "+
+		"test ! -e $f && fallocate -l %dG $f && chmod 600 $f && mkswap $f && swapon $f'", swap))
 }

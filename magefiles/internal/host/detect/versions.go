@@ -5,6 +5,7 @@ import (
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
@@ -15,8 +16,9 @@ func PaddleVersion(s config.Settings, ref string) Check {
 		setting = "PADDLE_COMMIT"
 	}
 	if tested := gfx.Builtin().Paddle; ref != tested {
-		return warn("Paddle", fmt.Sprintf("%s (%s) is untested; the recipe is written for %s", ref, s.Where(setting), tested),
-			"Run `go tool mage prepare`, which names any edit that does not fit")
+		return warn("Paddle",
+			fmt.Sprintf("%s (%s) is untested; the recipe is written for %s", ref, s.Where(setting), tested),
+			"Run "+self.Command("prepare")+", which names any edit that does not fit")
 	}
 	return pass("Paddle", ref)
 }
@@ -26,9 +28,10 @@ func ROCmVersion(s config.Settings, found string) Check {
 	switch tested := gfx.Builtin().ROCm; {
 	case version.MajorMinor(found) != version.MajorMinor(tested):
 		return warn("ROCm", fmt.Sprintf("%s is untested; the recipe is written for %s", found, tested),
-			"Try `go tool mage rehearse` first, or install ROCm "+tested+" and set ROCM_PATH to it")
+			"Try "+self.Command("rehearse")+" first, or install ROCm "+tested+" and set ROCM_PATH to it")
 	case version.MajorMinor(found) != version.MajorMinor(s.ROCmVersion):
-		return warn("ROCm", fmt.Sprintf("%s, but ROCM_VERSION in %s is %s", found, s.Where("ROCM_VERSION"), s.ROCmVersion),
+		return warn("ROCm",
+			fmt.Sprintf("%s, but ROCM_VERSION in %s is %s", found, s.Where("ROCM_VERSION"), s.ROCmVersion),
 			"The build will use "+found+". For another, set ROCM_PATH to it")
 	}
 	return pass("ROCm", found)

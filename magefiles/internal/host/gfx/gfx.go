@@ -6,10 +6,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
@@ -24,10 +24,11 @@ var (
 func ParseList(text string) ([]string, error) {
 	var targets []string
 	featuresOf := map[string]string{}
-	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return r == ';' || r == ',' || unicode.IsSpace(r) }) {
+	for word := range strings.FieldsSeq(strings.NewReplacer(";", " ", ",", " ").Replace(text)) {
 		base, features := split(word)
 		if !processor.MatchString(base) && !generic.MatchString(base) {
-			return nil, fmt.Errorf("%q is not a GPU target such as gfx1151 or gfx90a. `go tool mage detect` names this host's", word)
+			return nil, fmt.Errorf("%q is not a GPU target such as gfx1151 or gfx90a. %s names this host's",
+				word, self.Command("detect"))
 		}
 		slices.Sort(features)
 		features = slices.Compact(features)
@@ -35,7 +36,8 @@ func ParseList(text string) ([]string, error) {
 		for _, f := range features {
 			name := strings.TrimRight(f, "+-")
 			if !feature.MatchString(f) || slices.Contains(names, name) {
-				return nil, fmt.Errorf("%q has a bad feature suffix. Write it like gfx942:sramecc+:xnack-, or leave it off", word)
+				return nil, fmt.Errorf("%q has a bad feature suffix. Write it like gfx942:sramecc+:xnack-, "+
+					"or leave it off", word)
 			}
 			names = append(names, name)
 		}
@@ -47,7 +49,8 @@ func ParseList(text string) ([]string, error) {
 		targets = append(targets, strings.Join(append([]string{base}, features...), ":"))
 	}
 	if len(targets) == 0 {
-		return nil, errors.New("no GPU target is named. Give one such as gfx1151; `go tool mage detect` names this host's")
+		return nil, fmt.Errorf("no GPU target is named. Give one such as gfx1151; %s names this host's",
+			self.Command("detect"))
 	}
 	slices.Sort(targets)
 	return slices.Compact(targets), nil
@@ -88,8 +91,9 @@ func CommonWave(targets []string) (int, error) {
 		return WaveSize(targets[0]), nil
 	}
 	return 0, fmt.Errorf("one wheel cannot serve both wave32 (%s) and wave64 (%s) GPUs. Build two:\n"+
-		"  %s go tool mage rebuild\n  %s go tool mage rebuild",
-		strings.Join(byWave[32], ", "), strings.Join(byWave[64], ", "), Setting(byWave[32]...), Setting(byWave[64]...))
+		"  %s %s rebuild\n  %s %s rebuild",
+		strings.Join(byWave[32], ", "), strings.Join(byWave[64], ", "),
+		Setting(byWave[32]...), self.Name(), Setting(byWave[64]...), self.Name())
 }
 
 // Setting is the line that chooses these targets, for a shell or for local.env.

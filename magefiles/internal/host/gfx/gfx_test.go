@@ -125,7 +125,8 @@ func TestParseTableRefusesMistakes(t *testing.T) {
 	if _, err := ParseTable(good); err != nil {
 		t.Fatal(err)
 	}
-	for _, bad := range []string{good + "integrate = true\n", strings.Replace(good, "32", "16", 1), strings.Replace(good, "expected", "verified", 1)} {
+	for _, bad := range []string{good + "integrate = true\n", strings.Replace(good, "32", "16", 1),
+		strings.Replace(good, "expected", "verified", 1)} {
 		if _, err := ParseTable(bad); err == nil {
 			t.Errorf("accepted:\n%s", bad)
 		}

@@ -97,9 +97,10 @@ func ParseTable(text string) (Table, error) {
 		return table, fmt.Errorf("%s has the unknown key %s. Its header lists the keys", DataFile, unknown[0])
 	}
 	for _, t := range table.Targets {
-		if !processor.MatchString(t.Name) || t.Wave != 32 && t.Wave != 64 || t.Tier != Expected && t.Tier != NeedsPatches {
-			return table, fmt.Errorf("%s: target %q needs a name such as gfx1151, a wave of 32 or 64, and the tier %s or %s",
-				DataFile, t.Name, Expected, NeedsPatches)
+		validWave, validTier := t.Wave == 32 || t.Wave == 64, t.Tier == Expected || t.Tier == NeedsPatches
+		if !processor.MatchString(t.Name) || !validWave || !validTier {
+			return table, fmt.Errorf("%s: target %q needs a name such as gfx1151, a wave of 32 or 64, "+
+				"and the tier %s or %s", DataFile, t.Name, Expected, NeedsPatches)
 		}
 	}
 	return table, nil

@@ -26,10 +26,8 @@ func (v Venv) Create(ctx context.Context, python string) error {
 // Pip runs pip for an interpreter, with the user's index and proxy settings. Its output goes to log;
 // when that is nil, the error carries it.
 func Pip(ctx context.Context, python string, log io.Writer, args ...string) error {
-	return run.Cmd{
-		Name: python, Args: slices.Concat([]string{"-I", "-m", "pip", "--disable-pip-version-check", "--no-input"}, args),
-		// These would send the packages somewhere other than the interpreter that was asked for.
-		Env:    run.Environ().Without("PIP_TARGET", "PIP_PREFIX", "PIP_PYTHON", "PYTHONPATH", "PYTHONHOME").With("PIP_USER", "0"),
-		Stdout: log, Stderr: log,
-	}.Run(ctx)
+	// These would send the packages somewhere other than the interpreter that was asked for.
+	env := run.Environ().Without("PIP_TARGET", "PIP_PREFIX", "PIP_PYTHON", "PYTHONPATH", "PYTHONHOME")
+	args = slices.Concat([]string{"-I", "-m", "pip", "--disable-pip-version-check", "--no-input"}, args)
+	return run.Cmd{Name: python, Args: args, Env: env.With("PIP_USER", "0"), Stdout: log, Stderr: log}.Run(ctx)
 }

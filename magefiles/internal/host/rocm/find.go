@@ -22,7 +22,8 @@ func Find(ctx context.Context, path, preferVersion string) (Install, error) {
 		return Install{}, err
 	}
 	if strings.ContainsAny(root, ":;") {
-		return Install{}, fmt.Errorf("%s cannot go on a search path, which splits at : and ;. Link to it from a plainer name, and set ROCM_PATH to that", root)
+		return Install{}, fmt.Errorf("%s cannot go on a search path, which splits at : and ;. "+
+			"Link to it from a plainer name, and set ROCM_PATH to that", root)
 	}
 	install, err := open(root)
 	if err != nil {
@@ -58,6 +59,7 @@ func search(ctx context.Context, top string, env run.Env, preferVersion string) 
 	return choose(installs, preferVersion), nil
 }
 
+// cores lists the folders in which TheRock keeps its releases: "core", then "core-VERSION" from the newest.
 func cores(root string) []string {
 	return slices.Concat(glob(root, "core"), newestFirst(glob(root, "core-*")))
 }
@@ -75,38 +77,38 @@ func openAll(roots []string) []Install {
 	return installs
 }
 
-// choose prefers an install that can compile, since upgrades leave stubs behind; then the nearest version; then the first.
+// choose prefers an install that can compile, since upgrades leave stubs behind; then the nearest version.
+// Of equals it takes the first.
 func choose(installs []Install, prefer string) Install {
-	merits := func(in Install) []bool {
-		return []bool{
+	score := func(in Install) int {
+		total := 0
+		for _, merit := range []bool{ // each outweighs all that follow it
 			in.Hipcc != "" && in.CXX != "",
 			version.Compare(in.Version, prefer) == 0,
 			version.MajorMinor(in.Version) == version.MajorMinor(prefer),
 			version.Major(in.Version) == version.Major(prefer),
 			version.Compare(in.Version, prefer) > 0,
-		}
-	}
-	return slices.MaxFunc(installs, func(a, b Install) int {
-		return slices.CompareFunc(merits(a), merits(b), func(x, y bool) int {
-			switch {
-			case x == y:
-				return 0
-			case x:
-				return 1
+		} {
+			total *= 2
+			if merit {
+				total++
 			}
-			return -1
-		})
-	})
+		}
+		return total
+	}
+	return slices.MaxFunc(installs, func(a, b Install) int { return score(a) - score(b) })
 }
 
-// Rivals lists the files of other HIP installs that a build or a run could pick up instead of this one's.
-// System folders are taken from below top. Versions that merely sit side by side in /opt are no rivals.
-func (in Install) Rivals(top string, env run.Env) []string {
+// OtherHIPFiles lists the files of other HIP installs that a build or a run could pick up instead of this one's.
+// System folders are taken from below top. Versions that merely sit side by side in /opt do not count.
+func (in Install) OtherHIPFiles(top string, env run.Env) []string {
 	var files []string
 	if hipcc, err := env.LookPath("hipcc"); err == nil {
 		files = append(files, hipcc)
 	}
-	for _, pattern := range []string{"usr/include/hip/hip_version.h", "usr/lib/*-linux-gnu/libhsa-runtime64.so.1", "usr/lib64/libhsa-runtime64.so.1"} {
+	for _, pattern := range []string{
+		"usr/include/hip/hip_version.h", "usr/lib/*-linux-gnu/libhsa-runtime64.so.1", "usr/lib64/libhsa-runtime64.so.1",
+	} {
 		files = append(files, glob(top, pattern)...)
 	}
 	if in.Layout == Distribution {

@@ -17,6 +17,7 @@ import (
 	"github.com/google/shlex"
 
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/version"
 )
@@ -59,7 +60,8 @@ func open(root string) (Install, error) {
 	stated, _ := store.ReadText(filepath.Join(root, ".info", "version"))
 	in.Version = cmp.Or(version.Numeric(stated), headerVersion(root, in.HIPVersion))
 	if in.Version == "" {
-		return Install{}, fmt.Errorf("%w in %s: it has neither .info/version nor include/hip/hip_version.h", ErrNotFound, root)
+		return Install{}, fmt.Errorf("%w in %s: it has neither .info/version nor include/hip/hip_version.h",
+			ErrNotFound, root)
 	}
 	ownClang := in.first("llvm/bin", "lib/llvm/bin")
 	switch {
@@ -85,7 +87,8 @@ func open(root string) (Install, error) {
 			in.LibDirs = append(in.LibDirs, dir)
 		}
 		if in.first("amdgcn/bitcode") == "" {
-			in.Bitcode = firstIn(filepath.Dir(in.ClangDir), "lib/clang/*/amdgcn/bitcode", "lib/clang/*/lib/amdgcn/bitcode", "amdgcn/bitcode")
+			in.Bitcode = firstIn(filepath.Dir(in.ClangDir), "lib/clang/*/amdgcn/bitcode",
+				"lib/clang/*/lib/amdgcn/bitcode", "amdgcn/bitcode")
 		}
 	}
 	in.Hipcc, in.Rocminfo = in.first("bin/hipcc"), in.first("bin/rocminfo")
@@ -116,12 +119,14 @@ func hipVersion(root string) string {
 	return cmp.Or(macroVersion(root, "include/hip/hip_version.h", "HIP"), macroVersion(root, "share/hip/version", "HIP"))
 }
 
-// headerVersion is ROCm's version where no file states it. Distributions mix releases, and then HIP's is the one that counts.
+// headerVersion is ROCm's version where no file states it.
+// Distributions mix releases, and then HIP's is the one that counts.
 func headerVersion(root, hip string) string {
 	if hip == "" {
 		return ""
 	}
-	core := cmp.Or(macroVersion(root, "include/rocm-core/rocm_version.h", "ROCM"), macroVersion(root, "include/rocm_version.h", "ROCM"))
+	core := cmp.Or(macroVersion(root, "include/rocm-core/rocm_version.h", "ROCM"),
+		macroVersion(root, "include/rocm_version.h", "ROCM"))
 	if version.MajorMinor(core) == version.MajorMinor(hip) {
 		return core
 	}
@@ -145,7 +150,8 @@ func macroVersion(root, file, prefix string) string {
 // CompilerVersion is the first line of the compiler's own description.
 func (in Install) CompilerVersion(ctx context.Context) (string, error) {
 	if in.CXX == "" {
-		return "", fmt.Errorf("the ROCm in %s has no clang++. Run `go tool mage detect` for what to install", in.Root)
+		return "", fmt.Errorf("the ROCm in %s has no clang++. Run %s for what to install", in.Root,
+			self.Command("detect"))
 	}
 	cmd := run.Command(in.CXX, "--version")
 	cmd.Timeout = 30 * time.Second
@@ -157,7 +163,7 @@ func (in Install) CompilerVersion(ctx context.Context) (string, error) {
 // Libstdcxx is the major version of the libstdc++ that the compiler selects in this environment, or 0 for another
 // C++ library.
 func (in Install) Libstdcxx(ctx context.Context, env run.Env) (int, error) {
-	flags, _ := shlex.Split(env["CXXFLAGS"]) // they can select another; CMake reports any that it cannot split
+	flags, _ := shlex.Split(env["CXXFLAGS"]) // these can select another libstdc++; CMake reports bad quotes
 	macros, err := run.Cmd{
 		Name: in.CXX, Args: append(flags, "-E", "-dM", "-x", "c++", "-"), Env: env,
 		Stdin: strings.NewReader("#include <cstddef>\n"), Timeout: time.Minute,

@@ -47,7 +47,8 @@ func (in Install) Missing(library Library) []string {
 	}
 	// Debian's hipBLASLt includes this header without depending on its package.
 	const common = "hipblas-common/hipblas-common.h"
-	if library.Stem == "hipblaslt" && in.Layout == Distribution && version.Major(in.Version) >= 7 && in.first("include/"+common) == "" {
+	if library.Stem == "hipblaslt" && in.Layout == Distribution && version.Major(in.Version) >= 7 &&
+		in.first("include/"+common) == "" {
 		missing = append(missing, common)
 	}
 	if library.Shared != "" && in.LibraryFile(library.Shared) == "" {

@@ -33,7 +33,8 @@ func TestSyntheticLayouts(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := strings.ReplaceAll(strings.Join([]string{in.Version, string(in.Layout), in.CXX, in.HIPCMakeDir, in.LibDirs[0], in.Bitcode}, " "), root+"/", "")
+		got := strings.ReplaceAll(strings.Join([]string{in.Version, string(in.Layout), in.CXX, in.HIPCMakeDir, in.LibDirs[0],
+			in.Bitcode}, " "), root+"/", "")
 		if want := strings.Join([]string{c.version, string(c.layout), c.cxx, c.cmake, c.lib, c.bitcode}, " "); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", c.flavour, got, want)
 		}
@@ -45,7 +46,8 @@ func TestSyntheticLayouts(t *testing.T) {
 
 func TestFindAtAPath(t *testing.T) {
 	dir := testenv.Files(t, t.TempDir(), map[string]string{
-		"any name/.info/version": "\ufeff7.2.1-7\r\n", "stub/lib/librocdxg.so": "", "a:b/.info/version": "7.2.0", "outer/core-7.14/.info/version": "7.14.1",
+		"any name/.info/version": "\ufeff7.2.1-7\r\n", "stub/lib/librocdxg.so": "", "a:b/.info/version": "7.2.0",
+		"outer/core-7.14/.info/version": "7.14.1",
 	})
 	for name, want := range map[string]string{"any name": "7.2.1", "outer": "7.14.1"} {
 		if in, err := rocm.Find(t.Context(), filepath.Join(dir, name), "7.2.0"); err != nil || in.Version != want {

@@ -30,7 +30,10 @@ func Printable(text string) string {
 type person struct{ secrets, homes, users, hosts []string }
 
 func current() person {
-	p := person{homes: []string{os.Getenv("HOME")}, users: []string{os.Getenv("USER"), os.Getenv("LOGNAME"), os.Getenv("SUDO_USER")}}
+	p := person{
+		homes: []string{os.Getenv("HOME")},
+		users: []string{os.Getenv("USER"), os.Getenv("LOGNAME"), os.Getenv("SUDO_USER")},
+	}
 	if me, err := user.Current(); err == nil {
 		p.homes, p.users = append(p.homes, me.HomeDir), append(p.users, me.Username)
 	}
@@ -51,8 +54,8 @@ const secretWord = `(?:token|secret|password|passwd|api_?key|access_?key)`
 var (
 	secretName = regexp.MustCompile(`(?i)` + secretWord + `$`)
 	// commonName matches names that identify nobody, and whose removal would garble the rest.
-	commonName = regexp.MustCompile(`(?i)^(.?|root|user|admin|localhost|host|ubuntu|debian|fedora|arch|linux|wsl2?|amd|radeon|ryzen|` +
-		`rocm|hip|gpu|cpu|gfx\w+|paddle|python|build|dev|test|runner|go|mage|[\d.]+)$`)
+	commonName = regexp.MustCompile(`(?i)^(.?|root|user|admin|localhost|host|ubuntu|debian|fedora|arch|linux|` +
+		`wsl2?|amd|radeon|ryzen|rocm|hip|gpu|cpu|gfx\w+|paddle|python|build|dev|test|runner|go|mage|[\d.]+)$`)
 
 	secrets = []rule{
 		{regexp.MustCompile(`\b(?:gh[pousr]_|github_pat_|glpat-|hf_|pypi-)[\w-]{16,}`), "[token]"},
@@ -62,11 +65,13 @@ var (
 	}
 	serials = []rule{
 		{regexp.MustCompile(`\bGPU-[0-9a-fA-F]{16}\b`), "GPU-[serial]"},
-		{regexp.MustCompile(`(?i)((?:unique[_ ]id|hive_id|serial(?:[_ ]number)?)[\s:=]+)(?:0x)?[0-9a-f]{6,}\b`), "${1}[serial]"},
+		{regexp.MustCompile(`(?i)((?:unique[_ ]id|hive_id|serial(?:[_ ]number)?)[\s:=]+)(?:0x)?[0-9a-f]{6,}\b`),
+			"${1}[serial]"},
 	}
 	// Anybody's home, and on WSL2 the Windows one, whose name may hold spaces.
 	otherHomes = []rule{
-		{regexp.MustCompile(`(?i)(/mnt/[a-z]/Users/|\b[a-z]:\\Users\\)(?:[^/\\:\n"']+([/\\])|[^/\\:\s"']+)`), "${1}[user]$2"},
+		{regexp.MustCompile(`(?i)(/mnt/[a-z]/Users/|\b[a-z]:\\Users\\)(?:[^/\\:\n"']+([/\\])|[^/\\:\s"']+)`),
+			"${1}[user]$2"},
 		{regexp.MustCompile(`(/home/)[^/:;\s"']+`), "${1}[user]"},
 	}
 )

@@ -6,7 +6,8 @@ import (
 )
 
 func TestClean(t *testing.T) {
-	p := person{secrets: []string{"opaque-value"}, homes: []string{"/srv/al/"}, users: []string{"al", "root", ""}, hosts: []string{"al-desk.lan", "al-desk"}}
+	p := person{secrets: []string{"opaque-value"}, homes: []string{"/srv/al/"}, users: []string{"al", "root", ""},
+		hosts: []string{"al-desk.lan", "al-desk"}}
 	token := "ghp_" + strings.Repeat("a1", 18)
 	for text, want := range map[string]string{
 		"/srv/al/x -I/srv/al:/srv/alps":                "~/x -I~:/srv/alps",

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"model-paddle/magefiles/internal/sys/self"
 )
 
 // Targets holds each target's signature by its lower-case name.
@@ -71,8 +73,8 @@ func fold(name string) string { return strings.ToLower(strings.ReplaceAll(name, 
 
 // Check returns the arguments in the one form that Mage reads rightly, or says what is wrong with them.
 func (t Targets) Check(args []string) ([]string, error) {
-	if slices.ContainsFunc(args, func(arg string) bool { return arg == "-h" || arg == "-help" || arg == "--help" }) ||
-		len(args) > 0 && args[0] == "help" {
+	isHelp := func(arg string) bool { return arg == "-h" || arg == "-help" || arg == "--help" }
+	if slices.ContainsFunc(args, isHelp) || len(args) > 0 && args[0] == "help" {
 		for _, arg := range args {
 			if target, ok := t[fold(arg)]; ok {
 				return []string{"-h", target.name}, nil
@@ -87,11 +89,12 @@ func (t Targets) Check(args []string) ([]string, error) {
 	for len(args) > 0 {
 		target, ok := t[fold(args[0])]
 		if !ok || strings.HasPrefix(args[0], "-") {
-			return nil, fmt.Errorf("%q is not a target. Run `go tool mage -l` for the list; settings go in local.env or before the command", args[0])
+			return nil, fmt.Errorf("%q is not a target. Run %s for the list; "+
+				"settings go in local.env or before the command", args[0], self.Command("-l"))
 		}
 		own, rest, err := target.take(args[1:])
 		if err != nil {
-			return nil, fmt.Errorf("%w. Run `go tool mage -h %s`", err, target.name)
+			return nil, fmt.Errorf("%w. Run %s", err, self.Command("-h "+target.name))
 		}
 		checked, args = append(checked, own...), rest
 	}

@@ -10,7 +10,8 @@ import (
 
 func targets(t testing.TB) Targets {
 	all, err := Read(fstest.MapFS{
-		"a.go":      {Data: []byte("package main\nfunc Build(keepGoing *bool, jobs *int) {}\nfunc CheckPatches(dir string, out *string) {}\nfunc helper() {}")},
+		"a.go": {Data: []byte("package main\nfunc Build(keepGoing *bool, jobs *int) {}\nfunc CheckPatches(dir string, " +
+			"out *string) {}\nfunc helper() {}")},
 		"a_test.go": {Data: []byte("package main\nfunc TestX() {}")},
 	})
 	if err != nil {
