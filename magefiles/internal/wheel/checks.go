@@ -11,6 +11,7 @@ import (
 	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
 )
 
 func rebuildHint() string {
@@ -201,7 +202,7 @@ func (r *Report) checkBuildPaths(files []scanned, buildDir string) {
 		}
 	}
 	if len(names) > 0 {
-		r.warn("the path %s occurs in %s. Whoever gets the wheel can read it", buildDir, some(names))
+		r.warn("the path %s occurs in %s. Whoever gets the wheel can read it", buildDir, ui.Some(sorted(names)))
 	}
 }
 

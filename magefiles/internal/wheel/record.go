@@ -6,11 +6,12 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/csv"
-	"fmt"
 	"hash"
 	"io/fs"
 	"strconv"
 	"strings"
+
+	"model-paddle/magefiles/internal/sys/ui"
 )
 
 // record is a wheel's RECORD: path to what it says of the file.
@@ -104,15 +105,6 @@ func (r *Report) checkNames(members []member) {
 
 func (r *Report) problemWith(names []string, format string) {
 	if len(names) > 0 {
-		r.problem(format+". "+fetchAgainHint, some(names))
+		r.problem(format+". "+fetchAgainHint, ui.Some(sorted(names)))
 	}
-}
-
-// some names the first few of what may be thousands.
-func some(names []string) string {
-	const shown = 3
-	if names = sorted(names); len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }
