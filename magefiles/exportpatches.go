@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"model-paddle/magefiles/internal/build"
-	"model-paddle/magefiles/internal/build/recipe"
+	"model-paddle/magefiles/internal/build/checkout"
 )
 
 // ExportPatches writes the prepared tree's commits to patches/exported, as `git am` patches.
@@ -16,7 +16,7 @@ func ExportPatches() {
 			return err
 		}
 		out := filepath.Join(s.Root, "patches", "exported")
-		if err := recipe.Export(ctx, tree, base, out); err != nil {
+		if err := checkout.Export(ctx, tree, base, out); err != nil {
 			return err
 		}
 		s.ui.OK("Wrote the patches for Paddle %s to %s", s.PaddleTag, out)

@@ -1,4 +1,4 @@
-package recipe
+package checkout
 
 import (
 	"context"
@@ -6,71 +6,79 @@ import (
 	"path/filepath"
 	"slices"
 
+	"model-paddle/magefiles/internal/build/recipe"
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
 // Apply leaves the checkout at baseCommit, plus one commit per group, plus the user's own commits
 // and edits. It writes only the files whose content changes, and on an error none. The caller holds
 // the tree's lock. The report is about baseCommit, so a repeat gives the same one.
-func (r *Recipe) Apply(ctx context.Context, tree, baseCommit string, facts Facts) (Report, error) {
-	c, err := openCheckout(ctx, tree)
+func Apply(ctx context.Context, r *recipe.Recipe, tree, baseCommit string, facts recipe.Facts) (recipe.Report, error) {
+	c, err := open(ctx, tree)
 	if err != nil {
-		return Report{}, err
+		return recipe.Report{}, err
 	}
 	base, err := c.commitID(ctx, baseCommit)
 	if err != nil {
-		return Report{}, err
+		return recipe.Report{}, err
 	}
-	aside, err := c.aside(ctx)
+	scratch, err := c.openScratch(ctx)
 	if err != nil {
-		return Report{}, err
+		return recipe.Report{}, err
 	}
-	defer aside.remove()
+	defer scratch.Remove()
 
-	p := plan{facts: facts, read: readTree(ctx, c, base), objects: aside.objects}
-	if err := p.run(ctx, r, r.Groups); err != nil {
-		return p.report, err
-	}
-	if err := p.report.Err(); err != nil {
-		return p.report, c.explain(ctx, err, base)
-	}
-	tip, err := aside.commit(ctx, base, p.steps)
+	changes, report, err := r.Changes(ctx, gitfiles.ReadTree(ctx, c, base), scratch.Objects, facts)
 	if err != nil {
-		return p.report, err
+		return report, err
 	}
-	return p.report, c.follow(ctx, aside, base, tip)
+	if err := report.Err(); err != nil {
+		return report, c.withAdvice(ctx, err, base)
+	}
+	tip, err := commitAll(ctx, scratch, base, changes)
+	if err != nil {
+		return report, err
+	}
+	return report, c.updateTo(ctx, scratch, base, tip)
 }
 
-// explain adds the next step to a mismatch.
-func (c *checkout) explain(ctx context.Context, mismatch error, base string) error {
-	look := "Run `go tool mage checkPatches " + c.quoted() + "` for the nearest lines"
+// withAdvice adds the next step to a mismatch.
+func (c *checkout) withAdvice(ctx context.Context, mismatch error, base string) error {
+	look := "Run " + self.Command("checkPatches "+c.quoted()) + " for the nearest lines"
 	if c.head != base && ctx.Err() == nil {
-		look = "See the source's text with " + c.advise("show "+base[:12]+":FILE")
+		look = "See the source's text with " + c.gitCommand("show "+base[:12]+":FILE")
 	}
-	return fmt.Errorf("%w\nThe tree is unchanged. %s, then mend the group in patches/, or name it in PATCHES_SKIP if this source does not need it", mismatch, look)
+	return fmt.Errorf("%w\nThe tree is unchanged. %s, then fix the group in patches/, "+
+		"or name it in PATCHES_SKIP if this source does not need it", mismatch, look)
 }
 
-// follow brings the checkout to the recipe's new tip, with the user's commits on top.
-func (c *checkout) follow(ctx context.Context, aside scratch, base, tip string) error {
+// updateTo brings the checkout to the recipe's new tip, with the user's commits on top.
+func (c *checkout) updateTo(ctx context.Context, scratch gitfiles.Scratch, base, tip string) error {
 	if err := c.undoKilledMove(ctx); err != nil {
 		return err
 	}
-	if !slices.Contains(c.ledger.Tips, tip) {
-		c.ledger.Bases, c.ledger.Tips = sortedSet(append(c.ledger.Bases, base)), append(c.ledger.Tips, tip)
+	if !slices.Contains(c.history.Tips, tip) {
+		c.history.Tips = append(c.history.Tips, tip)
+		c.history.Bases = append(c.history.Bases, base)
+		slices.Sort(c.history.Bases)
+		c.history.Bases = slices.Compact(c.history.Bases)
 	}
-	own, err := c.ownCommits(ctx)
+	own, err := c.userCommits(ctx)
 	if err != nil {
 		return err
 	}
-	if c.head == tip || len(own) > 0 && c.standsOn(ctx, tip, own) {
+	if c.head == tip || len(own) > 0 && c.isOnTip(ctx, tip, own) {
 		return c.save()
 	}
 	for _, marker := range []string{"rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
 		if store.Exists(filepath.Join(c.gitDir, marker)) {
-			return fmt.Errorf("git is in the middle of a merge, rebase or am in Paddle's tree. Finish or abort it (see %s), then run this again", c.advise("status"))
+			return fmt.Errorf("git is in the middle of a merge, rebase or am in Paddle's tree. "+
+				"Finish or abort it (see %s), then run this again", c.gitCommand("status"))
 		}
 	}
-	target, err := c.replay(ctx, aside, own, tip)
+	target, err := c.replay(ctx, scratch, own, tip)
 	if err != nil {
 		return err
 	}

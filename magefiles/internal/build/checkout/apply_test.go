@@ -1,4 +1,4 @@
-package recipe
+package checkout
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/build/recipe"
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/sys/store"
 )
@@ -16,15 +18,16 @@ func TestApplyCommitsEachGroupAndThenTouchesOnlyWhatChanges(t *testing.T) {
 	equal(t, "statuses", statuses(p.apply(radeon)), "first=applies wave=applies extra=not_needed")
 	equal(t, "log", p.log(), "first, wave")
 	equal(t, "header", p.read("gpu/wave.h"), "#define WAVE 32\n")
-	equal(t, "script", must(readFile(filepath.Join(p.tree, "run.sh"))), file{executableMode, "#!/bin/sh\nnew\n"})
+	equal(t, "script", must(gitfiles.ReadFile(filepath.Join(p.tree, "run.sh"))),
+		gitfiles.File{Mode: gitfiles.ExecutableMode, Text: "#!/bin/sh\nnew\n"})
 	equal(t, "status", p.status(), "")
-	equal(t, "check", statuses(must(must(Load(p.patches())).Check(t.Context(), p.tree, radeon))),
+	equal(t, "check", statuses(must(must(recipe.Load(p.patches())).Check(t.Context(), p.tree, radeon))),
 		"first=already_applied wave=already_applied extra=not_needed")
 
 	head, skipping := p.head(), radeon
 	skipping.Skip = []string{"wave"}
 	for _, step := range []struct {
-		facts Facts
+		facts recipe.Facts
 		want  string
 	}{{radeon, ""}, {instinct(), "gpu/wave.h"}, {with(instinct(), "extra"), "b.cc"}, {skipping, "b.cc gpu/wave.h"}, {radeon, "gpu/wave.h"}} {
 		before := snapshot(p.tree)
@@ -38,14 +41,14 @@ func TestApplyCommitsEachGroupAndThenTouchesOnlyWhatChanges(t *testing.T) {
 func TestMismatch(t *testing.T) {
 	p := newProject(t)
 	broken := editText("b.cc", "old b", "new b") + editText("c.cc", "absent", "x")
-	p.recipe(map[string]string{"extra.toml": groupText(Required, broken)})
+	p.recipe(map[string]string{"extra.toml": groupText(recipe.Required, broken)})
 	before := snapshot(p.tree)
 	_, err := p.try(radeon)
 	failsWith(t, err, "group extra", "c.cc", "`absent`", "checkPatches")
 	equal(t, "touched", touched(p.tree, before), "")
 	equal(t, "head", p.head(), p.base)
 
-	p.recipe(map[string]string{"extra.toml": groupText(Default, broken)})
+	p.recipe(map[string]string{"extra.toml": groupText(recipe.Default, broken)})
 	equal(t, "warnings", len(p.apply(radeon).Warnings), 1)
 	equal(t, "touched", touched(p.tree, before), "a.cc gpu/wave.h run.sh")
 }
@@ -107,9 +110,9 @@ func TestOrdinaryPatch(t *testing.T) {
 	equal(t, "text", p.read("a.cc")[:12], "new a\n1\nTWO\n")
 	equal(t, "old name", store.Exists(filepath.Join(p.tree, "c.cc")), false)
 	equal(t, "log", p.log(), "first, two, TWO")
-	equal(t, "check", statuses(must(must(Load(p.patches())).Check(t.Context(), p.tree, radeon))), "first=already_applied pr=already_applied")
+	equal(t, "check", statuses(must(must(recipe.Load(p.patches())).Check(t.Context(), p.tree, radeon))), "first=already_applied pr=already_applied")
 
-	p.recipe(map[string]string{"first.toml": groupText(Required, editText("a.cc", "^2$", "deux"))})
+	p.recipe(map[string]string{"first.toml": groupText(recipe.Required, editText("a.cc", "^2$", "deux"))})
 	before := snapshot(p.tree)
 	_, err := p.try(radeon)
 	failsWith(t, err, "group pr does not match: a.cc:")
@@ -122,7 +125,7 @@ func TestHalfAppliedPatchIsNotTakenForDone(t *testing.T) {
 	p.commit("b.cc", "end b", "fixed")
 	p.recipe(map[string]string{"series": "pr.patch", "pr.patch": p.git(p.tree, "format-patch", "--stdout", p.base)})
 	p.edit("b.cc", "fixed", "end b")
-	equal(t, "status", statuses(must(must(Load(p.patches())).Check(t.Context(), p.tree, radeon))), "pr=mismatch")
+	equal(t, "status", statuses(must(must(recipe.Load(p.patches())).Check(t.Context(), p.tree, radeon))), "pr=mismatch")
 }
 
 // hostileHome gives git every setting known to change commits, patches or files.
@@ -186,10 +189,40 @@ func TestGitSettingsChangeNothing(t *testing.T) {
 		out := t.TempDir()
 		equal(t, "export", Export(t.Context(), p.tree, p.base, out), nil)
 		return fmt.Sprint(p.head(), p.read("a.cc"), p.read("c.cc"), must(LocalWork(t.Context(), p.tree)),
-			must(readFolder(out)([]string{"series", "0001-first.patch", "0002-wave.patch", "0003-fix.patch"})))
+			must(gitfiles.ReadFolder(out)([]string{"series", "0001-first.patch", "0002-wave.patch", "0003-fix.patch"})))
 	}
 	useHome(t, t.TempDir())
 	want := outcome(plain)
 	hostileHome(t)
 	equal(t, "outcome", outcome(hostile), want)
+}
+
+func TestUnknownNamesAreRefused(t *testing.T) {
+	p := newProject(t)
+	_, err := p.try(with(radeon, "extar"))
+	failsWith(t, err, "PATCHES_ENABLE", `"extar"`, "first, wave, extra")
+	facts := with(radeon, "extra")
+	facts.Skip = []string{"frist"}
+	_, err = p.try(facts)
+	failsWith(t, err, "PATCHES_SKIP", `"frist"`)
+	facts.Skip = []string{"Extra"}
+	_, err = p.try(facts)
+	failsWith(t, err, "both")
+}
+
+func TestWhatBuildsOnAnUntriedGroupIsUntried(t *testing.T) {
+	p := newProject(t)
+	p.recipe(map[string]string{
+		"series":     "first\nfix.patch\nextra\nnext.patch",
+		"fix.patch":  lineDiff("c.cc", "c", "one") + lineDiff("gone.cu", "old", "new"),
+		"extra.toml": groupText(recipe.OptIn, "needs = ['fix']\nat_risk = ['sum']\n"+editText("b.cc", "old b", "new b")),
+		"next.patch": lineDiff("c.cc", "one", "two"),
+	})
+	facts := with(radeon, "extra")
+	facts.Partial = true
+	report := p.apply(facts)
+	equal(t, "needs", report.Groups[2].Detail, "not tried: it needs fix")
+	equal(t, "on top", report.Groups[3].Detail, "not tried: c.cc lacks the change of fix")
+	equal(t, "warnings", len(report.Warnings), 0)
+	equal(t, "log", p.log(), "first")
 }

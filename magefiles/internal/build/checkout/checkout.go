@@ -1,4 +1,6 @@
-package recipe
+// Package checkout keeps a git checkout of Paddle at the source's commit plus the recipe's commits plus the user's own
+// work, and exports those commits as patches. It rewrites only the files that change, and survives being killed.
+package checkout
 
 import (
 	"context"
@@ -8,6 +10,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/sys/store"
 )
@@ -16,11 +19,11 @@ import (
 type checkout struct {
 	git.Repo
 	gitDir, head string
-	ledger       ledger
+	history      recipeHistory
 }
 
-// ledger tells our commits from the user's. It lives in the checkout's git folder.
-type ledger struct {
+// recipeHistory tells our commits from the user's. It lives in the checkout's git folder.
+type recipeHistory struct {
 	SchemaVersion int `json:"schema_version"`
 	// Bases and Tips are the first parent and the last commit of every recipe ever applied here.
 	Bases []string `json:"bases"`
@@ -29,50 +32,51 @@ type ledger struct {
 	Moving *move `json:"moving,omitempty"`
 }
 
-func openCheckout(ctx context.Context, tree string) (*checkout, error) {
-	path, err := gitPath(ctx, tree, ledgerFile)
+func open(ctx context.Context, tree string) (*checkout, error) {
+	path, err := gitfiles.GitPath(ctx, tree, historyFile)
 	if err != nil {
 		return nil, err
 	}
 	c := &checkout{Repo: git.Repo(tree), gitDir: filepath.Dir(path)}
-	if err := store.ReadJSON(path, &c.ledger); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := store.ReadJSON(path, &c.history); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	c.head, err = c.commitID(ctx, "HEAD")
 	return c, err
 }
 
-const ledgerFile = "model-paddle-recipe.json"
+const historyFile = "model-paddle-recipe.json"
 
 func (c *checkout) save() error {
-	c.ledger.SchemaVersion = store.SchemaVersion
-	return store.WriteJSON(filepath.Join(c.gitDir, ledgerFile), c.ledger)
+	c.history.SchemaVersion = store.SchemaVersion
+	return store.WriteJSON(filepath.Join(c.gitDir, historyFile), c.history)
 }
 
 func (c *checkout) commitID(ctx context.Context, name string) (string, error) {
 	return c.Output(ctx, "rev-parse", "--verify", "--end-of-options", name+"^{commit}")
 }
 
-// holds reports whether HEAD is commit or descends from it.
-func (c *checkout) holds(ctx context.Context, commit string) bool {
+// descendsFrom reports whether HEAD is commit or descends from it.
+func (c *checkout) descendsFrom(ctx context.Context, commit string) bool {
 	return commit == c.head || c.Run(ctx, "merge-base", "--is-ancestor", commit, c.head) == nil
 }
 
-// advise spells a git command for the user to run in this checkout.
-func (c *checkout) advise(args string) string {
+// gitCommand spells a git command for the user to run in this checkout.
+func (c *checkout) gitCommand(args string) string {
 	return "`git -C " + c.quoted() + " " + args + "`"
 }
 
 func (c *checkout) quoted() string { return shellescape.Quote(string(c.Repo)) }
 
-// aside opens a scratch repository whose new objects go to this checkout, and which sees its history.
-func (c *checkout) aside(ctx context.Context) (scratch, error) {
+// openScratch opens a scratch repository whose new objects go to this checkout, and which sees its history.
+func (c *checkout) openScratch(ctx context.Context) (gitfiles.Scratch, error) {
 	common, err := c.Output(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
 	if err != nil {
-		return scratch{}, err
+		return gitfiles.Scratch{}, err
 	}
-	repo, err := newScratch("")
-	repo.objects = filepath.Join(common, "objects")
-	repo.env = repo.env.With("GIT_OBJECT_DIRECTORY", repo.objects, "GIT_SHALLOW_FILE", filepath.Join(common, "shallow"))
+	repo, err := gitfiles.NewScratch("")
+	repo.Objects = filepath.Join(common, "objects")
+	repo.Env = repo.Env.With("GIT_OBJECT_DIRECTORY", repo.Objects,
+		"GIT_SHALLOW_FILE", filepath.Join(common, "shallow"))
 	return repo, err
 }

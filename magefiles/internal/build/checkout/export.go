@@ -1,4 +1,4 @@
-package recipe
+package checkout
 
 import (
 	"context"
@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -18,7 +20,7 @@ import (
 // commits give the same bytes whatever the user's git settings. It replaces an earlier export in
 // outDir, and leaves other files there alone.
 func Export(ctx context.Context, tree, baseCommit, outDir string) error {
-	c, err := openCheckout(ctx, tree)
+	c, err := open(ctx, tree)
 	if err != nil {
 		return err
 	}
@@ -26,55 +28,58 @@ func Export(ctx context.Context, tree, baseCommit, outDir string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.exportable(ctx, base); err != nil {
+	if err := c.checkExportable(ctx, base); err != nil {
 		return err
 	}
-	aside, err := c.aside(ctx)
+	scratch, err := c.openScratch(ctx)
 	if err != nil {
 		return err
 	}
-	defer aside.remove()
-	listing, err := aside.Command("format-patch", "--zero-commit", "--no-numbered", "--no-signature", "--no-stat",
+	defer scratch.Remove()
+	listing, err := scratch.Command("format-patch", "--zero-commit", "--no-numbered", "--no-signature", "--no-stat",
 		"--full-index", "--no-renames", "--keep-subject", base+".."+c.head).Output(ctx)
 	if err != nil {
 		return err
 	}
-	export, err := readFolder(aside.dir)(strings.Fields(listing))
+	export, err := gitfiles.ReadFolder(scratch.Dir)(strings.Fields(listing))
 	if err != nil {
 		return err
 	}
 	if len(export) == 0 {
-		return errors.New("the tree has no commit on its source, so there is nothing to export. Run `go tool mage prepare` to see what each group does")
+		return fmt.Errorf("the tree has no commit on its source, so there is nothing to export. "+
+			"Run %s to see what each group does", self.Command("prepare"))
 	}
-	export["series"] = file{plainMode, "# For Paddle commit " + base + "\n" + strings.Join(slices.Sorted(maps.Keys(export)), "\n") + "\n"}
+	names := strings.Join(slices.Sorted(maps.Keys(export)), "\n")
+	export["series"] = gitfiles.File{Mode: gitfiles.PlainMode, Text: "# For Paddle commit " + base + "\n" + names + "\n"}
 
 	earlier, err := store.ReadText(filepath.Join(outDir, "series"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	for name := range strings.SplitSeq(earlier, "\n") {
-		if !export[name].exists() && name == filepath.Base(name) && strings.HasSuffix(name, ".patch") {
+		if !export[name].Exists() && name == filepath.Base(name) && strings.HasSuffix(name, ".patch") {
 			if err := os.Remove(filepath.Join(outDir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 		}
 	}
-	return export.write(outDir)
+	return export.Write(outDir)
 }
 
-// exportable refuses a tree that patches could not reproduce.
-func (c *checkout) exportable(ctx context.Context, base string) error {
+// checkExportable refuses a tree that patches could not reproduce.
+func (c *checkout) checkExportable(ctx context.Context, base string) error {
 	edits, err := c.edits(ctx)
 	if err != nil {
 		return err
 	}
 	if len(edits) > 0 {
 		return fmt.Errorf("the export would lack your uncommitted edits to %s. Run %s, then run this again",
-			strings.Join(slices.Sorted(maps.Keys(edits)), ", "), c.advise("commit -- . ':!third_party'"))
+			strings.Join(slices.Sorted(maps.Keys(edits)), ", "), c.gitCommand("commit -- . ':!third_party'"))
 	}
 	merges, err := c.Output(ctx, "rev-list", "--merges", base+".."+c.head)
-	if err == nil && (merges != "" || !c.holds(ctx, base)) {
-		return fmt.Errorf("the tree is not a straight line of commits on its source. Run %s, then run this again", c.advise("rebase "+base[:12]))
+	if err == nil && (merges != "" || !c.descendsFrom(ctx, base)) {
+		return fmt.Errorf("the tree is not a straight line of commits on its source. Run %s, then run this again",
+			c.gitCommand("rebase "+base[:12]))
 	}
 	return err
 }

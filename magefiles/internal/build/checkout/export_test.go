@@ -1,4 +1,4 @@
-package recipe
+package checkout
 
 import (
 	"path/filepath"

@@ -1,4 +1,4 @@
-package recipe
+package checkout
 
 import (
 	"fmt"
@@ -6,14 +6,17 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/build/recipe"
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/sys/git"
 )
 
-var radeon = Facts{Paddle: "v3.3.1", ROCm: "7.2.0", Targets: []string{"gfx1151"}}
+var radeon = recipe.Facts{Paddle: "v3.3.1", ROCm: "7.2.0", Targets: []string{"gfx1151"}}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -51,7 +54,7 @@ func lineDiff(file, old, replacement string) string {
 	return fmt.Sprintf("--- a/%s\n+++ b/%[1]s\n@@ -1 +1 @@\n-%s\n+%s\n", file, old, replacement)
 }
 
-func statuses(report Report) string {
+func statuses(report recipe.Report) string {
 	var all []string
 	for _, result := range report.Groups {
 		all = append(all, result.Name+"="+result.Status)
@@ -67,7 +70,7 @@ func snapshot(dir string) map[string]string {
 		case entry.Name() == ".git" && entry.IsDir():
 			return fs.SkipDir
 		case !entry.IsDir():
-			all[must(filepath.Rel(dir, path))] = fmt.Sprint(must(readFile(path)), must(entry.Info()).ModTime())
+			all[must(filepath.Rel(dir, path))] = fmt.Sprint(must(gitfiles.ReadFile(path)), must(entry.Info()).ModTime())
 		}
 		return nil
 	})
@@ -85,7 +88,8 @@ func touched(dir string, before map[string]string) string {
 			}
 		}
 	}
-	return strings.Join(sortedSet(names), " ")
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " ")
 }
 
 const middle = "1\n2\n3\n4\n5\n6\n7\n8\n"
@@ -111,10 +115,10 @@ func newProject(t *testing.T) *project {
 	p.base = p.git(p.tree, "rev-parse", "HEAD")
 	p.recipe(map[string]string{
 		"series":       "first\nwave\nextra\n",
-		"first.toml":   groupText(Required, editText("a.cc", "old a", "new a")+editText("run.sh", "old", "new")),
-		"wave.toml":    groupText(Required, "[[add]]\nfile = 'gpu/wave.h'\nfrom = 'wave.h'"),
+		"first.toml":   groupText(recipe.Required, editText("a.cc", "old a", "new a")+editText("run.sh", "old", "new")),
+		"wave.toml":    groupText(recipe.Required, "[[add]]\nfile = 'gpu/wave.h'\nfrom = 'wave.h'"),
 		"files/wave.h": "#define WAVE {{wave_size}}\n",
-		"extra.toml":   groupText(OptIn, editText("b.cc", "old b", "new b")),
+		"extra.toml":   groupText(recipe.OptIn, editText("b.cc", "old b", "new b")),
 	})
 	return p
 }
@@ -132,11 +136,11 @@ func (p *project) git(dir string, args ...string) string {
 	return out
 }
 
-func (p *project) try(facts Facts) (Report, error) {
-	return must(Load(p.patches())).Apply(p.Context(), p.tree, p.base, facts)
+func (p *project) try(facts recipe.Facts) (recipe.Report, error) {
+	return Apply(p.Context(), must(recipe.Load(p.patches())), p.tree, p.base, facts)
 }
 
-func (p *project) apply(facts Facts) Report {
+func (p *project) apply(facts recipe.Facts) recipe.Report {
 	p.Helper()
 	report, err := p.try(facts)
 	if err != nil {
@@ -169,12 +173,12 @@ func (p *project) status() string {
 	return p.git(p.tree, "status", "--porcelain", "--no-branch", "-uno")
 }
 
-func with(facts Facts, enable ...string) Facts {
+func with(facts recipe.Facts, enable ...string) recipe.Facts {
 	facts.Enable = enable
 	return facts
 }
 
-func instinct() Facts {
+func instinct() recipe.Facts {
 	facts := radeon
 	facts.Targets = []string{"gfx942"}
 	return facts

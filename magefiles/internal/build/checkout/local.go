@@ -1,4 +1,4 @@
-package recipe
+package checkout
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -20,12 +21,12 @@ type Local struct {
 // LocalWork finds the edits and commits in tree that are neither upstream's nor the recipe's.
 // Until Apply has run there, it knows of no commits.
 func LocalWork(ctx context.Context, tree string) (Local, error) {
-	c, err := openCheckout(ctx, tree)
+	c, err := open(ctx, tree)
 	if err != nil {
 		return Local{}, err
 	}
 	var local Local
-	if local.Commits, err = c.ownCommits(ctx); err != nil {
+	if local.Commits, err = c.userCommits(ctx); err != nil {
 		return Local{}, err
 	}
 	edits, err := c.edits(ctx)
@@ -33,10 +34,10 @@ func LocalWork(ctx context.Context, tree string) (Local, error) {
 		return Local{}, err
 	}
 	local.Files = slices.Sorted(maps.Keys(edits))
-	contents, err := readFolder(tree)(local.Files)
+	contents, err := gitfiles.ReadFolder(tree)(local.Files)
 	inputs := slices.Clone(local.Commits)
 	for _, path := range local.Files {
-		inputs = append(inputs, path, contents[path].mode, contents[path].blob())
+		inputs = append(inputs, path, contents[path].Mode, contents[path].Blob())
 	}
 	if len(inputs) > 0 {
 		local.Fingerprint = store.Fingerprint(inputs)
@@ -49,19 +50,19 @@ func (c *checkout) edits(ctx context.Context) (map[string]string, error) {
 	status, err := c.Output(ctx, "--no-optional-locks", "status", "--porcelain", "-z", "--no-branch", "--no-renames",
 		"--untracked-files=no", "--ignore-submodules=all")
 	edits := map[string]string{}
-	for _, record := range records(status) {
+	for _, record := range gitfiles.Records(status) {
 		edits[record[3:]] = record[:2]
 	}
 	return edits, err
 }
 
-// ownCommits lists the commits under HEAD that no recipe ever held, oldest first.
-func (c *checkout) ownCommits(ctx context.Context) ([]string, error) {
-	if len(c.ledger.Tips) == 0 || slices.Contains(c.ledger.Tips, c.head) {
+// userCommits lists the commits under HEAD that no recipe ever held, oldest first.
+func (c *checkout) userCommits(ctx context.Context) ([]string, error) {
+	if len(c.history.Tips) == 0 || slices.Contains(c.history.Tips, c.head) {
 		return nil, nil
 	}
 	// git may have pruned an old tip.
-	args := slices.Concat([]string{"rev-list", "--reverse", "--topo-order", "--ignore-missing", c.head, "--not"}, c.ledger.Tips, c.ledger.Bases)
-	listing, err := c.Output(ctx, args...)
+	args := []string{"rev-list", "--reverse", "--topo-order", "--ignore-missing", c.head, "--not"}
+	listing, err := c.Output(ctx, slices.Concat(args, c.history.Tips, c.history.Bases)...)
 	return strings.Fields(listing), err
 }

@@ -1,4 +1,4 @@
-package recipe
+package checkout
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/sys/run"
 )
@@ -58,7 +59,7 @@ func TestApplyStopsRatherThanLoseWork(t *testing.T) {
 			p.edit("b.cc", "mine", "end b")
 		}, "uncommitted work: b.cc"},
 		"new file": {func(p *project) {
-			p.recipe(map[string]string{"extra.toml": groupText(OptIn, "[[add]]\nfile = 'new.h'\nfrom = 'wave.h'")})
+			p.recipe(map[string]string{"extra.toml": groupText(recipe.OptIn, "[[add]]\nfile = 'new.h'\nfrom = 'wave.h'")})
 			testenv.Files(p, p.tree, map[string]string{"new.h": "mine"})
 		}, "uncommitted work: new.h"},
 		"conflict":  {func(p *project) { p.commit("b.cc", "old b", "mine") }, "rebase --onto"},
@@ -114,7 +115,9 @@ func TestLocalWorkFingerprint(t *testing.T) {
 
 // shell runs a line as the user would, with the given git settings.
 func (p *project) shell(line string, settings ...string) error {
-	home := testenv.Files(p, p.TempDir(), map[string]string{"config": "[user]\nname = User\nemail = user@example.com\n" + strings.Join(settings, "\n")})
+	home := testenv.Files(p, p.TempDir(), map[string]string{
+		"config": "[user]\nname = User\nemail = user@example.com\n" + strings.Join(settings, "\n"),
+	})
 	env := run.Environ().With("GIT_CONFIG_GLOBAL", filepath.Join(home, "config"))
 	return run.Cmd{Name: "sh", Args: []string{"-c", line}, Dir: p.root, Env: env}.Run(p.Context())
 }
@@ -156,8 +159,8 @@ func TestDocumentedStepsForAContributor(t *testing.T) {
 				preamble += step + "; "
 			case step == "go tool mage prepare":
 				p.apply(radeon) // the part of it that touches the tree
-			case step == updateCommand:
-				testenv.Files(t, p.root, map[string]string{"docs/patch-inventory.md": inventory(must(Load(p.patches())))})
+			case strings.HasSuffix(step, "-run Inventory -update"):
+				testenv.Files(t, p.root, map[string]string{"docs/patch-inventory.md": "written again"})
 			case strings.HasPrefix(step, "gh pr create"):
 				sent = p.git(p.root, "diff", "--name-only", "main", "HEAD")
 			default:
@@ -169,7 +172,7 @@ func TestDocumentedStepsForAContributor(t *testing.T) {
 		equal(t, "touched", touched(p.tree, before), "")
 
 		other := newProject(t)
-		must(must(Load(p.patches())).Apply(t.Context(), other.tree, other.base, radeon))
+		must(Apply(t.Context(), must(recipe.Load(p.patches())), other.tree, other.base, radeon))
 		equal(t, "another user's tree", other.read("a.cc"), p.read("a.cc"))
 	}
 }

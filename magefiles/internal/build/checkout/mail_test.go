@@ -1,10 +1,11 @@
-package recipe
+package checkout
 
 import (
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/dev/testenv"
 )
 
@@ -30,7 +31,7 @@ func TestPatchKeepsItsAuthorsThroughExport(t *testing.T) {
 	equal(t, "exported commits", p.git(p.upstream, "log", format, p.base+".."), want)
 
 	other := newProject(t)
-	must(must(Load(p.patches())).Apply(t.Context(), other.tree, other.base, radeon))
+	must(Apply(t.Context(), must(recipe.Load(p.patches())), other.tree, other.base, radeon))
 	equal(t, "another user's commit", other.head(), p.head())
 }
 
@@ -44,10 +45,10 @@ func TestPatchTakesItsGroupsLevelAndConditions(t *testing.T) {
 	equal(t, "on 3.3.1", statuses(p.apply(radeon)), "pooling=not_needed")
 	equal(t, "on 3.4", statuses(p.apply(later))+" "+p.read("c.cc"), "pooling=applies new\n")
 
-	hash := must(Load(p.patches())).Hash(later)
+	hash := must(recipe.Load(p.patches())).Hash(later)
 	for _, broken := range []string{lineDiff("c.cc", "other", "new"), "--- a/c.cc\n+++ b/c.cc\n@@ cut short\n"} {
 		p.recipe(map[string]string{"pooling-launch.patch": broken})
-		equal(t, "same hash", must(Load(p.patches())).Hash(later) == hash, false)
+		equal(t, "same hash", must(recipe.Load(p.patches())).Hash(later) == hash, false)
 		equal(t, "warnings", len(p.apply(later).Warnings), 1)
 	}
 }

@@ -1,4 +1,4 @@
-package recipe
+package checkout
 
 import (
 	"context"
@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 )
 
 // move is a change of checkout in progress. `git checkout` would leave no way to tell, after a kill,
@@ -27,109 +29,104 @@ func (c *checkout) moveTo(ctx context.Context, target string) error {
 	if err != nil {
 		return err
 	}
-	wanted, err := readEntries(ctx, c, entries)
+	wanted, err := gitfiles.ReadEntries(ctx, c, entries)
 	if err != nil {
 		return err
 	}
-	kept, err := c.inTheWay(ctx, wanted)
+	kept, err := c.checkOverwrite(ctx, wanted)
 	if err != nil {
 		return err
 	}
-	// A lock found after a kill is taken for ours, so nobody else's may be there now.
+	// undoKilledMove removes any git lock that it finds, so the move must not start while another program holds one.
 	for _, lock := range c.locks(ctx) {
 		if _, err := os.Stat(lock); err == nil {
-			return fmt.Errorf("another git command is using Paddle's tree. Wait for it, or if none is running remove %s, then run this again", lock)
+			return fmt.Errorf("another git command is using Paddle's tree. "+
+				"Wait for it, or if none is running remove %s, then run this again", lock)
 		}
 	}
-	c.ledger.Moving = &move{From: c.head, To: target, Kept: kept}
+	c.history.Moving = &move{From: c.head, To: target, Kept: kept}
 	if err := c.save(); err != nil {
 		return err
 	}
 	if err := c.put(ctx, wanted, entries); err != nil {
 		return err
 	}
-	if err := c.Run(ctx, "update-ref", "--create-reflog", "-m", "model-paddle: apply the recipe", "HEAD", target, c.head); err != nil {
+	err = c.Run(ctx, "update-ref", "--create-reflog", "-m", "model-paddle: apply the recipe", "HEAD", target, c.head)
+	if err != nil {
 		return err
 	}
-	c.head, c.ledger.Moving = target, nil
+	c.head, c.history.Moving = target, nil
 	return c.save()
 }
 
 // differences lists the files that differ between two commits, as the second has them.
-func (c *checkout) differences(ctx context.Context, from, to string) (map[string]entry, error) {
+func (c *checkout) differences(ctx context.Context, from, to string) (map[string]gitfiles.Entry, error) {
 	listing, err := c.Output(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
-	entries := map[string]entry{}
-	for pair := range slices.Chunk(records(listing), 2) {
+	entries := map[string]gitfiles.Entry{}
+	for pair := range slices.Chunk(gitfiles.Records(listing), 2) {
 		// The fields are both modes, both hashes, and a letter.
 		if fields := strings.Fields(pair[0]); fields[4] == "D" {
-			entries[pair[1]] = entry{}
+			entries[pair[1]] = gitfiles.Entry{}
 		} else {
-			entries[pair[1]] = entry{fields[1], fields[3]}
+			entries[pair[1]] = gitfiles.Entry{Mode: fields[1], ID: fields[3]}
 		}
 	}
 	return entries, err
 }
 
-// inTheWay fails if writing the wanted files would lose something. It returns the edits that equal them.
-func (c *checkout) inTheWay(ctx context.Context, wanted files) (kept []string, err error) {
+// checkOverwrite fails if writing the wanted files would lose the user's work.
+// It returns the files that the user has already edited into what is wanted.
+func (c *checkout) checkOverwrite(ctx context.Context, wanted gitfiles.Files) (kept []string, err error) {
 	paths := slices.Sorted(maps.Keys(wanted))
 	edits, err := c.edits(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// The index would not do: it hides the edits to a file marked assume-unchanged.
-	committed, err := c.contents(ctx, c.head, paths)
+	// Compare with the commit, since the index hides the edits to a file marked assume-unchanged.
+	committed, err := gitfiles.ReadTree(ctx, c, c.head)(paths)
 	if err != nil {
 		return nil, err
 	}
-	onDisk, err := readFolder(string(c.Repo))(paths)
+	onDisk, err := gitfiles.ReadFolder(string(c.Repo))(paths)
 	if err != nil {
 		return nil, err
 	}
 	var blocking []string
 	for _, path := range paths {
 		status := edits[path]
-		switch stagedOnly := status != "" && !strings.Contains(status, " "); {
-		case stagedOnly || !onDisk[path].sameText(committed[path]) && !onDisk[path].sameText(wanted[path]):
+		// With both status letters set, the index holds a version that is neither in HEAD nor on disk.
+		stagedOnly := status != "" && !strings.Contains(status, " ")
+		edited := !onDisk[path].SameText(committed[path])
+		switch {
+		case stagedOnly || edited && !onDisk[path].SameText(wanted[path]):
 			blocking = append(blocking, path)
-		case !onDisk[path].sameText(committed[path]):
+		case edited:
 			kept = append(kept, path)
 		}
 	}
 	if len(blocking) > 0 {
-		return nil, fmt.Errorf("the recipe has to change files that hold your uncommitted work: %s. Nothing was changed. Commit it with %s and %s, then run this again",
-			strings.Join(blocking, ", "), c.advise("add FILE"), c.advise("commit"))
+		return nil, fmt.Errorf("the recipe has to change files that hold your uncommitted work: %s. "+
+			"Nothing was changed. Commit it with %s and %s, then run this again",
+			strings.Join(blocking, ", "), c.gitCommand("add FILE"), c.gitCommand("commit"))
 	}
 	return kept, nil
 }
 
-func (c *checkout) contents(ctx context.Context, commit string, paths []string) (files, error) {
-	const perCommand = 1000 // another version of Paddle differs in more files than a command line holds
-	all := files{}
-	for chunk := range slices.Chunk(paths, perCommand) {
-		found, err := readTree(ctx, c, commit)(chunk)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(all, found)
-	}
-	return all, nil
-}
-
 // put writes files, and sets entries in the index.
-func (c *checkout) put(ctx context.Context, contents files, entries map[string]entry) error {
-	if err := contents.write(string(c.Repo)); err != nil {
+func (c *checkout) put(ctx context.Context, contents gitfiles.Files, entries map[string]gitfiles.Entry) error {
+	if err := contents.Write(string(c.Repo)); err != nil {
 		return err
 	}
 	var removed, added strings.Builder
 	for path, e := range entries {
-		if e.mode == "" {
+		if e.Mode == "" {
 			fmt.Fprintf(&removed, "0 %040d\t%s\x00", 0, path)
 		} else {
-			fmt.Fprintf(&added, "%s %s\t%s\x00", e.mode, e.id, path)
+			fmt.Fprintf(&added, "%s %s\t%s\x00", e.Mode, e.ID, path)
 		}
 	}
-	if _, err := pipe(ctx, c, removed.String()+added.String(), "update-index", "-z", "--index-info"); err != nil {
+	index := removed.String() + added.String()
+	if _, err := gitfiles.Pipe(ctx, c, index, "update-index", "-z", "--index-info"); err != nil {
 		return err
 	}
 	// Without fresh file times in the index, `git apply --index` and `git am` take these files for edited.
@@ -138,7 +135,7 @@ func (c *checkout) put(ctx context.Context, contents files, entries map[string]e
 
 // undoKilledMove puts back the files that an interrupted moveTo wrote, and only those.
 func (c *checkout) undoKilledMove(ctx context.Context) error {
-	killed := c.ledger.Moving
+	killed := c.history.Moving
 	if killed == nil {
 		return nil
 	}
@@ -147,13 +144,13 @@ func (c *checkout) undoKilledMove(ctx context.Context) error {
 			return err
 		}
 	}
-	// Once HEAD has left From, the move ended, or the user has committed what they found.
+	// If HEAD is elsewhere, the move finished or the user has committed since, and there is nothing to undo.
 	if c.head == killed.From {
 		if err := c.restore(ctx, *killed); err != nil {
 			return err
 		}
 	}
-	c.ledger.Moving = nil
+	c.history.Moving = nil
 	return c.save()
 }
 
@@ -163,14 +160,15 @@ func (c *checkout) restore(ctx context.Context, killed move) error {
 		return err
 	}
 	paths := slices.Collect(maps.Keys(entries))
-	old, oldErr := readEntries(ctx, c, entries)
-	written, writtenErr := c.contents(ctx, killed.To, paths)
-	onDisk, diskErr := readFolder(string(c.Repo))(paths)
+	old, oldErr := gitfiles.ReadEntries(ctx, c, entries)
+	written, writtenErr := gitfiles.ReadTree(ctx, c, killed.To)(paths)
+	onDisk, diskErr := gitfiles.ReadFolder(string(c.Repo))(paths)
 	if err := errors.Join(oldErr, writtenErr, diskErr); err != nil {
 		return err
 	}
-	maps.DeleteFunc(old, func(path string, _ file) bool {
-		return slices.Contains(killed.Kept, path) || onDisk[path].exists() && !onDisk[path].sameText(written[path])
+	maps.DeleteFunc(old, func(path string, _ gitfiles.File) bool {
+		editedSince := onDisk[path].Exists() && !onDisk[path].SameText(written[path])
+		return editedSince || slices.Contains(killed.Kept, path)
 	})
 	return c.put(ctx, old, entries)
 }

@@ -15,7 +15,7 @@ func unbalanced(file, before, after string) string {
 		if parentheses(before) != parentheses(after) {
 			return "the edit would unbalance CMake's parentheses"
 		}
-	case slices.Contains([]string{".h", ".hpp", ".cuh", ".inl", ".c", ".cc", ".cpp", ".cu", ".hip", ".kps"}, extension):
+	case slices.Contains(strings.Fields(".h .hpp .cuh .inl .c .cc .cpp .cu .hip .kps"), extension):
 		if conditionals(before) != conditionals(after) {
 			return "the edit would unbalance #if, #else and #endif"
 		}
@@ -26,9 +26,10 @@ func unbalanced(file, before, after string) string {
 // nesting counts what a text leaves open, and what it closes or continues without having opened.
 type nesting struct{ open, stray int }
 
-// Comments and strings are matched too, so that what they hold is passed over.
+// Comments and strings are matched too, so that what they hold is ignored.
 var (
-	cToken     = regexp.MustCompile(`(?m)/\*(?s:.*?)\*/|//.*|'(?:\\.|[^'\\\n])'|"(?:\\.|[^"\\\n])*"|^[ \t]*#[ \t]*(if|elif|else|endif)`)
+	cToken = regexp.MustCompile(
+		`(?m)/\*(?s:.*?)\*/|//.*|'(?:\\.|[^'\\\n])'|"(?:\\.|[^"\\\n])*"|^[ \t]*#[ \t]*(if|elif|else|endif)`)
 	cmakeToken = regexp.MustCompile(`#?\[=*\[(?s:.*?)\]=*\]|#.*|"(?s:\\.|[^"\\])*"|\\.|[()]`)
 )
 

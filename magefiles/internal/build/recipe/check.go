@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/version"
 )
@@ -13,10 +14,17 @@ import (
 // Check says what each group would do to the files in dir, and changes nothing. A mismatch is
 // not its error: see Report.Err.
 func (r *Recipe) Check(ctx context.Context, dir string, facts Facts) (Report, error) {
-	objects, _ := gitPath(ctx, dir, "objects") // a plain folder has none
-	p := plan{facts: facts, read: readFolder(dir), objects: objects}
-	err := p.run(ctx, r, r.Groups)
-	return p.report, err
+	objects, _ := gitfiles.GitPath(ctx, dir, "objects") // a plain folder has none
+	_, report, err := r.Changes(ctx, gitfiles.ReadFolder(dir), objects, facts)
+	return report, err
+}
+
+// Changes works out the commits that the recipe makes on the source that read gives. objects is that source's git
+// object folder, for three-way merges. As with Check, a mismatch is in the report.
+func (r *Recipe) Changes(ctx context.Context, read gitfiles.Reader, objects string, f Facts) ([]Change, Report, error) {
+	d := dryRun{facts: f, read: read, objects: objects}
+	err := d.run(ctx, r, r.Groups)
+	return d.commits, d.report, err
 }
 
 // Commit is a source that has no work tree.
@@ -27,26 +35,27 @@ type Commit struct {
 
 // CheckCommit is Check for the files of a commit.
 func (r *Recipe) CheckCommit(ctx context.Context, commit Commit, facts Facts) (Report, error) {
-	p, err := r.planOn(ctx, commit, facts)
-	return p.report, err
+	d, err := r.dryRunOn(ctx, commit, facts)
+	return d.report, err
 }
 
-func (r *Recipe) planOn(ctx context.Context, commit Commit, facts Facts) (plan, error) {
-	repo, err := newScratch(commit.Objects)
+func (r *Recipe) dryRunOn(ctx context.Context, commit Commit, facts Facts) (dryRun, error) {
+	repo, err := gitfiles.NewScratch(commit.Objects)
 	if err != nil {
-		return plan{}, err
+		return dryRun{}, err
 	}
-	defer repo.remove()
-	p := plan{facts: facts, read: readTree(ctx, repo, commit.ID), objects: commit.Objects}
-	err = p.run(ctx, r, r.Groups)
-	return p, err
+	defer repo.Remove()
+	d := dryRun{facts: facts, read: gitfiles.ReadTree(ctx, repo, commit.ID), objects: commit.Objects}
+	err = d.run(ctx, r, r.Groups)
+	return d, err
 }
 
 // TreeVersion is the version that a source tree gives for itself, or "" for a development branch.
 // It refuses a folder that is no Paddle tree.
 func TreeVersion(dir string) (string, error) {
 	if !store.Exists(filepath.Join(dir, "paddle", "phi")) && !store.Exists(filepath.Join(dir, "cmake", "hip.cmake")) {
-		return "", fmt.Errorf("%s holds neither paddle/phi nor cmake/hip.cmake. Give the top folder of a Paddle source tree", dir)
+		return "", fmt.Errorf("%s holds neither paddle/phi nor cmake/hip.cmake. "+
+			"Give the top folder of a Paddle source tree", dir)
 	}
 	text, _ := store.ReadText(filepath.Join(dir, "version.txt"))
 	if version.Major(text) == 0 {
@@ -56,24 +65,24 @@ func TreeVersion(dir string) (string, error) {
 }
 
 // Write edits plain files, such as a copy of the headers in Paddle's wheel. Given names, it applies
-// only those groups, opt-in or not, passes over their edits to absent files, and fails on a mismatch in the rest.
+// only those groups, opt-in or not, skips their edits to absent files, and fails on a mismatch in the rest.
 func (r *Recipe) Write(dir string, facts Facts, only ...string) (Report, error) {
-	if err := r.known("the list of groups", only); err != nil {
+	if err := r.checkKnown("the list of groups", only); err != nil {
 		return Report{}, err
 	}
-	p, groups := plan{facts: facts, read: readFolder(dir), piecemeal: len(only) > 0}, r.Groups
-	if p.piecemeal {
-		p.facts.Partial = true // an ordinary patch cannot be applied in pieces
+	d, groups := dryRun{facts: facts, read: gitfiles.ReadFolder(dir), ignoreAbsent: len(only) > 0}, r.Groups
+	if d.ignoreAbsent {
+		d.facts.Partial = true // an ordinary patch cannot be applied in pieces
 		groups = slices.DeleteFunc(slices.Clone(groups), func(g Group) bool { return !listed(only, g.Name) })
 		for i := range groups {
 			groups[i].Level = Required
 		}
 	}
-	if err := p.run(context.Background(), r, groups); err != nil {
-		return p.report, err
+	if err := d.run(context.Background(), r, groups); err != nil {
+		return d.report, err
 	}
-	if err := p.report.Err(); err != nil {
-		return p.report, err
+	if err := d.report.Err(); err != nil {
+		return d.report, err
 	}
-	return p.report, p.changed.write(dir)
+	return d.report, d.changed.Write(dir)
 }

@@ -17,7 +17,7 @@ func TestConditionsCompareByNumber(t *testing.T) {
 		{"v3.4.0", ">= 3.3, < 3.4", false}, {"release/3.3", "< 3.4", true}, {"3.4.0.dev20260825", ">= 3.4", true},
 		{"develop", "< 3.4", true}, {"7688495538f4", "< 3.4", true},
 	} {
-		equal(t, c.version+" "+c.limits, within(c.version, c.limits), c.want)
+		equal(t, c.version+" "+c.limits, inRange(c.version, c.limits), c.want)
 	}
 }
 
@@ -73,19 +73,6 @@ func TestKnownFileShowsNoSignAndOtherFileDrifts(t *testing.T) {
 	equal(t, "known file drifts", len(check(known).Drifted), 0)
 	equal(t, "other file", check(known+"more\n").Status, NotNeeded)
 	equal(t, "detail", strings.Contains(check("gone\n").Detail, "not v9.8.7's file"), true)
-}
-
-func TestUnknownNamesAreRefused(t *testing.T) {
-	p := newProject(t)
-	_, err := p.try(with(radeon, "extar"))
-	failsWith(t, err, "PATCHES_ENABLE", `"extar"`, "first, wave, extra")
-	facts := with(radeon, "extra")
-	facts.Skip = []string{"frist"}
-	_, err = p.try(facts)
-	failsWith(t, err, "PATCHES_SKIP", `"frist"`)
-	facts.Skip = []string{"Extra"}
-	_, err = p.try(facts)
-	failsWith(t, err, "both")
 }
 
 func TestTreeVersion(t *testing.T) {

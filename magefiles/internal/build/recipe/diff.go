@@ -9,43 +9,44 @@ import (
 	"slices"
 	"strings"
 
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 	"model-paddle/magefiles/internal/sys/run"
 )
 
 // applyDiff has git apply an ordinary patch, three-way, to copies of the files that it names.
 // It leaves out what the patch does to the excluded files.
-func (p *plan) applyDiff(ctx context.Context, group Group, result *Result, excluded ...string) ([]step, error) {
-	repo, err := newScratch(p.objects)
+func (d *dryRun) applyDiff(ctx context.Context, group Group, result *Result, excluded ...string) ([]Change, error) {
+	repo, err := gitfiles.NewScratch(d.objects)
 	if err != nil {
 		return nil, err
 	}
-	defer repo.remove()
-	steps, err := p.merge(ctx, repo, group, excluded)
-	var refusal *run.Error
+	defer repo.Remove()
+	commits, err := d.merge(ctx, repo, group, excluded)
+	var failure *run.Error
 	switch {
-	case errors.As(err, &refusal):
-		result.Misses = []Miss{diffMiss(group, refusal.Stderr)}
+	case errors.As(err, &failure):
+		result.Misses = []Miss{diffMiss(group, failure.Stderr)}
 	case err != nil:
 		return nil, err
-	case len(steps) == 0:
+	case len(commits) == 0:
 		result.Status = AlreadyApplied
 	default:
 		result.Status = Applies
 	}
-	return steps, nil
+	return commits, nil
 }
 
-// merge gives a step for each of the patch's mails that changes something.
-func (p *plan) merge(ctx context.Context, repo scratch, group Group, excluded []string) ([]step, error) {
+// merge gives a Change for each of the patch's mails that changes something.
+func (d *dryRun) merge(ctx context.Context, repo gitfiles.Scratch, group Group, excluded []string) ([]Change, error) {
 	paths, err := diffPaths(ctx, repo, group.Diff)
 	if err != nil {
 		return nil, err
 	}
-	state := files{}
+	state := gitfiles.Files{}
 	for _, path := range paths {
-		state[path] = p.current(path)
+		state[path] = d.current(path)
 	}
-	if err := state.write(repo.dir); err != nil {
+	if err := state.Write(repo.Dir); err != nil {
 		return nil, err
 	}
 	if err := repo.Command("add", "--force", "--all").Run(ctx); err != nil {
@@ -55,50 +56,51 @@ func (p *plan) merge(ctx context.Context, repo scratch, group Group, excluded []
 	for _, path := range excluded {
 		options = append(options, "--exclude="+path)
 	}
-	// A pull request's .patch is a row of mails, each of which builds on the one before.
-	mails := slices.DeleteFunc(mailHeader.Split(group.Diff, -1), func(mail string) bool { return !diffHeader.MatchString(mail) })
-	if held, err := holdsMails(ctx, repo, mails, options...); held || err != nil {
+	// A pull request's .patch is a series of mails, each of which builds on the one before.
+	mails := mailHeader.Split(group.Diff, -1)
+	mails = slices.DeleteFunc(mails, func(mail string) bool { return !diffHeader.MatchString(mail) })
+	if held, err := alreadyHasMails(ctx, repo, mails, options...); held || err != nil {
 		return nil, err
 	}
-	var steps []step
+	var commits []Change
 	for _, mail := range mails {
 		if err := applyMails(ctx, repo, []string{mail}, options...); err != nil {
 			return nil, err
 		}
-		changes, err := readFolder(repo.dir)(paths)
+		changes, err := gitfiles.ReadFolder(repo.Dir)(paths)
 		if err != nil {
 			return nil, err
 		}
-		maps.DeleteFunc(changes, func(path string, content file) bool { return content == state[path] })
+		maps.DeleteFunc(changes, func(path string, content gitfiles.File) bool { return content == state[path] })
 		if len(changes) > 0 {
 			maps.Copy(state, changes)
 			author, message := readMail(ctx, repo, mail)
-			steps = append(steps, step{author, cmp.Or(message, group.message()), changes})
+			commits = append(commits, Change{author, cmp.Or(message, group.message()), changes})
 		}
 	}
-	return steps, nil
+	return commits, nil
 }
 
-// applying gives the arguments of `git apply`. A patch made under diff.noprefix has no a/ and b/ to strip.
-func applying(diff string, options ...string) []string {
+// applyArgs gives the arguments of `git apply`. A patch made under diff.noprefix has no a/ and b/ to strip.
+func applyArgs(diff string, options ...string) []string {
 	if names := gitHeader.FindStringSubmatch(diff); names != nil && names[1] == names[2] {
 		options = append(options, "-p0")
 	}
 	return append([]string{"apply", "--whitespace=nowarn"}, options...)
 }
 
-func applyMails(ctx context.Context, repo scratch, mails []string, options ...string) error {
+func applyMails(ctx context.Context, repo gitfiles.Scratch, mails []string, options ...string) error {
 	for _, mail := range mails {
-		if _, err := pipe(ctx, repo, mail, applying(mail, append(options, "--3way")...)...); err != nil {
+		if _, err := gitfiles.Pipe(ctx, repo, mail, applyArgs(mail, append(options, "--3way")...)...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// holdsMails reports whether taking the changes out and putting them back gives the same files, and
-// then restores those. A reverse that merely succeeds would also pass a patch that is half there.
-func holdsMails(ctx context.Context, repo scratch, mails []string, options ...string) (bool, error) {
+// alreadyHasMails reports whether reverting the mails and applying them again gives the same files. It is not enough
+// that reverting succeeds, since it does for a half-applied patch too. The files are left as they were.
+func alreadyHasMails(ctx context.Context, repo gitfiles.Scratch, mails []string, options ...string) (bool, error) {
 	tree, err := repo.Command("write-tree").Output(ctx)
 	if err != nil {
 		return false, err
@@ -112,14 +114,14 @@ func holdsMails(ctx context.Context, repo scratch, mails []string, options ...st
 }
 
 // diffPaths lists the files that a patch names. Only its reverse shows the old name of a renamed one.
-func diffPaths(ctx context.Context, repo scratch, diff string) ([]string, error) {
+func diffPaths(ctx context.Context, repo gitfiles.Scratch, diff string) ([]string, error) {
 	var paths []string
 	for _, direction := range []string{"--no-reverse", "--reverse"} {
-		listing, err := pipe(ctx, repo, diff, applying(diff, "--numstat", "-z", direction)...)
+		listing, err := gitfiles.Pipe(ctx, repo, diff, applyArgs(diff, "--numstat", "-z", direction)...)
 		if err != nil {
 			return nil, err
 		}
-		for _, record := range records(listing) {
+		for _, record := range gitfiles.Records(listing) {
 			fields := strings.SplitN(record, "\t", 3)
 			path := fields[len(fields)-1]
 			if err := checkPath(path); err != nil {
@@ -131,11 +133,12 @@ func diffPaths(ctx context.Context, repo scratch, diff string) ([]string, error)
 	return sortedSet(paths), nil
 }
 
-var failedFile = regexp.MustCompile(`(?m)^(?:U (.+)|error: patch failed: (.+):\d+|error: (.+): (?:does not exist|already exists).*)$`)
+var failedFile = regexp.MustCompile(
+	`(?m)^(?:U (.+)|error: patch failed: (.+):\d+|error: (.+): (?:does not exist|already exists).*)$`)
 
-func diffMiss(group Group, complaint string) Miss {
-	miss := Miss{File: group.Name, Problem: "the patch does not apply (git: " + oneLine(complaint) + ")"}
-	if match := failedFile.FindStringSubmatch(complaint); match != nil {
+func diffMiss(group Group, stderr string) Miss {
+	miss := Miss{File: group.Name, Problem: "the patch does not apply (git: " + oneLine(stderr) + ")"}
+	if match := failedFile.FindStringSubmatch(stderr); match != nil {
 		miss.File = strings.Join(match[1:], "")
 	}
 	return miss

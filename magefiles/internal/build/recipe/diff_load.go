@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/store"
 )
@@ -18,7 +19,7 @@ var (
 	gitHeader  = regexp.MustCompile(`(?m)^diff --git (\S+) (\S+)$`)
 	subject    = regexp.MustCompile(`(?m)^Subject: (?:\[[^\]]*\] *)?(.*(?:\n .*)*)`)
 	mailHeader = regexp.MustCompile(`(?m)^From [0-9a-f]{40} Mon Sep 17 00:00:00 2001$`)
-	gitlink    = regexp.MustCompile(`(?m)^(index \S+|(new|deleted) file mode) ` + submoduleMode + `$`)
+	gitlink    = regexp.MustCompile(`(?m)^(index \S+|(new|deleted) file mode) ` + gitfiles.SubmoduleMode + `$`)
 )
 
 // loadDiff reads an ordinary patch as a required group.
@@ -36,14 +37,15 @@ func (g *Group) readDiff(path string) (err error) {
 	if g.Diff, err = diffText(path); err != nil {
 		return err
 	}
-	repo, err := newScratch("")
+	repo, err := gitfiles.NewScratch("")
 	if err != nil {
 		return err
 	}
-	defer repo.remove()
+	defer repo.Remove()
 	g.diffPaths, err = diffPaths(context.Background(), repo, g.Diff)
 	if _, refused := errors.AsType[*run.Error](err); refused {
-		return nil // it shows as the group's mismatch, which its level or PATCHES_SKIP can get past
+		// A patch that git cannot read is reported later as a mismatch, so its level and PATCHES_SKIP still count.
+		return nil
 	}
 	return err
 }

@@ -8,47 +8,48 @@ import (
 	"slices"
 	"strings"
 
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
-// plan works the recipe through in memory, so that nothing is written unless all of it is known to fit.
-type plan struct {
+// dryRun applies the recipe in memory, so that nothing is written unless all of it is known to fit.
+type dryRun struct {
 	facts  Facts
 	values values
-	read   reader
+	read   gitfiles.Reader
 	// objects is the source's git object folder, which a three-way merge reads; "" for plain files.
 	objects string
-	// piecemeal passes over the edits to absent files, and makes a group's other edits.
-	piecemeal bool
+	// ignoreAbsent skips the edits to absent files, and still makes a group's other edits.
+	ignoreAbsent bool
 
-	tag               string            // whose files the blobs are
-	blobs             map[string]string // of every group
-	unlike            map[string]string // for the files of a partial tree that are not as in Paddle's, why not
-	original, changed files
-	steps             []step
+	tag               string            // the Paddle tag that the groups' [blobs] were recorded from
+	blobs             map[string]string // the [blobs] of all groups
+	differs           map[string]string // in a partial tree: why a file is not as in Paddle's
+	original, changed gitfiles.Files
+	commits           []Change
 	report            Report
 }
 
-// step is a commit to be: a group's change, or one mail of an ordinary patch.
-type step struct {
-	author  string // with the date; "" for this tool
-	message string
-	changes files
+// Change is the content of one commit: a group's edits, or one mail of an ordinary patch.
+type Change struct {
+	Author  string // with the date; "" for this tool
+	Message string
+	Files   gitfiles.Files
 }
 
-func (p *plan) run(ctx context.Context, recipe *Recipe, groups []Group) (err error) {
-	if err := recipe.CheckNames(p.facts); err != nil {
+func (d *dryRun) run(ctx context.Context, recipe *Recipe, groups []Group) (err error) {
+	if err := recipe.CheckNames(d.facts); err != nil {
 		return err
 	}
-	if p.values, err = p.facts.values(); err != nil {
+	if d.values, err = d.facts.values(); err != nil {
 		return err
 	}
-	p.blobs, p.original, p.changed = map[string]string{}, files{}, files{}
-	p.tag = cmp.Or(recipe.Paddle.Tag, "the recorded version")
+	d.blobs, d.original, d.changed = map[string]string{}, gitfiles.Files{}, gitfiles.Files{}
+	d.tag = cmp.Or(recipe.Paddle.Tag, "the recorded version")
 	for _, group := range recipe.Groups {
-		maps.Copy(p.blobs, group.Blobs)
+		maps.Copy(d.blobs, group.Blobs)
 	}
-	p.report = Report{SchemaVersion: store.SchemaVersion, Warnings: []string{}}
+	d.report = Report{SchemaVersion: store.SchemaVersion, Warnings: []string{}}
 	var paths []string
 	for _, group := range groups {
 		paths = append(paths, group.Paths()...)
@@ -56,14 +57,14 @@ func (p *plan) run(ctx context.Context, recipe *Recipe, groups []Group) (err err
 			paths = append(paths, sign.File)
 		}
 	}
-	found, err := p.read(sortedSet(append(paths, ImitationsFile)))
+	found, err := d.read(sortedSet(append(paths, ImitationsFile)))
 	if err != nil {
 		return err
 	}
-	maps.Copy(p.original, found)
-	p.noteImitations()
+	maps.Copy(d.original, found)
+	d.noteImitations()
 	for _, group := range groups {
-		if err := p.add(ctx, group); err != nil {
+		if err := d.addGroup(ctx, group); err != nil {
 			return err
 		}
 	}
@@ -71,18 +72,18 @@ func (p *plan) run(ctx context.Context, recipe *Recipe, groups []Group) (err err
 }
 
 // current is a file as the groups so far have left it.
-func (p *plan) current(path string) file {
-	if content, ok := p.changed[path]; ok {
+func (d *dryRun) current(path string) gitfiles.File {
+	if content, ok := d.changed[path]; ok {
 		return content
 	}
-	return p.original[path]
+	return d.original[path]
 }
 
-func (p *plan) add(ctx context.Context, group Group) (err error) {
+func (d *dryRun) addGroup(ctx context.Context, group Group) (err error) {
 	result := Result{Name: group.Name, Level: group.Level, Evidence: group.Evidence}
-	var steps []step
-	if !p.stepsAside(group, &result) {
-		steps, err = p.attempt(ctx, group, &result)
+	var commits []Change
+	if !d.skip(group, &result) {
+		commits, err = d.attempt(ctx, group, &result)
 	}
 	if len(result.Misses) > 0 {
 		result.Status, result.LeftOut, result.Detail = Mismatch, true, result.Misses[0].String()
@@ -91,50 +92,50 @@ func (p *plan) add(ctx context.Context, group Group) (err error) {
 		result.Detail = "this source already has it"
 	}
 	if result.Status == Applies {
-		changes := files{}
-		for _, step := range steps {
-			maps.Copy(changes, step.changes)
+		changes := gitfiles.Files{}
+		for _, commit := range commits {
+			maps.Copy(changes, commit.Files)
 		}
-		maps.DeleteFunc(changes, func(path string, content file) bool { return content == p.current(path) })
+		maps.DeleteFunc(changes, func(path string, f gitfiles.File) bool { return f == d.current(path) })
 		result.Files = slices.Sorted(maps.Keys(changes))
-		maps.Copy(p.changed, changes)
-		p.steps = append(p.steps, steps...)
+		maps.Copy(d.changed, changes)
+		d.commits = append(d.commits, commits...)
 	}
 	if result.LeftOut {
 		result.AtRisk = group.AtRisk
-		p.warn(result)
+		d.warn(result)
 	}
-	p.report.Groups = append(p.report.Groups, result)
+	d.report.Groups = append(d.report.Groups, result)
 	return err
 }
 
 // attempt tries a group on the files as they stand, and fills in its result.
-func (p *plan) attempt(ctx context.Context, group Group, result *Result) (steps []step, err error) {
+func (d *dryRun) attempt(ctx context.Context, group Group, result *Result) (commits []Change, err error) {
 	for _, path := range slices.Sorted(maps.Keys(group.Blobs)) {
-		if p.original[path].blob() != group.Blobs[path] {
+		if d.original[path].Blob() != group.Blobs[path] {
 			result.Drifted = append(result.Drifted, path)
 		}
 	}
 	if group.Diff == "" {
-		steps = []step{{message: group.message(), changes: p.applyEdits(group, result)}}
-		if p.facts.Partial {
-			p.excuseEdits(group, result)
+		commits = []Change{{Message: group.message(), Files: d.applyEdits(group, result)}}
+		if d.facts.Partial {
+			d.skipUntestableEdits(group, result)
 		}
 	} else {
-		steps, err = p.applyDiff(ctx, group, result)
-		if err == nil && p.facts.Partial {
-			err = p.excuseDiff(ctx, group, result)
+		commits, err = d.applyDiff(ctx, group, result)
+		if err == nil && d.facts.Partial {
+			err = d.skipUntestableDiff(ctx, group, result)
 		}
 	}
 	for i, miss := range result.Misses {
-		if slices.Contains(result.Drifted, miss.File) && p.current(miss.File).exists() {
-			result.Misses[i].Problem += " (this is not " + p.tag + "'s file)"
+		if slices.Contains(result.Drifted, miss.File) && d.current(miss.File).Exists() {
+			result.Misses[i].Problem += " (this is not " + d.tag + "'s file)"
 		}
 	}
-	return steps, err
+	return commits, err
 }
 
-func (p *plan) warn(result Result) {
+func (d *dryRun) warn(result Result) {
 	if result.Status == Mismatch && result.Level == Required {
 		return // Report.Err names it
 	}
@@ -142,43 +143,49 @@ func (p *plan) warn(result Result) {
 	if len(result.AtRisk) > 0 {
 		warning += ". At risk: " + strings.Join(result.AtRisk, ", ")
 	}
-	p.report.Warnings = append(p.report.Warnings, warning)
+	d.report.Warnings = append(d.report.Warnings, warning)
 }
 
-// stepsAside settles a group that is not to be tried at all.
-func (p *plan) stepsAside(group Group, result *Result) bool {
+// skip reports whether a group is not to be tried at all, and if so fills in its result.
+func (d *dryRun) skip(group Group, result *Result) bool {
 	result.Status = NotNeeded
-	if result.Detail = group.When.unmet(p.facts, p.values); result.Detail != "" {
+	result.Detail = group.When.unmet(d.facts, d.values)
+	if result.Detail != "" {
 		return true
 	}
 	for _, sign := range group.NotNeeded {
-		if p.shows(sign) {
+		if d.hasSign(sign) {
 			result.Detail = sign.Why
 			return true
 		}
 	}
-	if result.Detail = p.facts.switchedOff(group); result.Detail != "" {
+	result.Detail = d.facts.switchedOff(group)
+	if result.Detail != "" {
 		result.LeftOut = group.Level != OptIn
 		return true
 	}
-	for _, earlier := range p.report.Groups {
-		if !slices.Contains(group.Needs, earlier.Name) || earlier.Status == Applies || earlier.Status == AlreadyApplied {
+	for _, earlier := range d.report.Groups {
+		inTree := earlier.Status == Applies || earlier.Status == AlreadyApplied
+		if inTree || !slices.Contains(group.Needs, earlier.Name) {
 			continue
 		}
 		if earlier.Untried {
-			p.leaveUntried(group, result, "it needs "+earlier.Name)
+			d.leaveUntried(group, result, "it needs "+earlier.Name)
 			return true
 		}
 		result.Status, result.Detail = earlier.Status, "it needs "+earlier.Name+", which is not applied"
-		result.LeftOut = earlier.LeftOut || listed(p.facts.Enable, group.Name)
+		result.LeftOut = earlier.LeftOut || listed(d.facts.Enable, group.Name)
 		return true
 	}
 	return false
 }
 
-// shows reads a sign in the source's own text, whatever earlier groups have made of it. A file with its
-// recorded hash shows none: the group is known to be for it, and a chance match must not drop the group.
-func (p *plan) shows(sign Sign) bool {
-	f := p.original[sign.File]
-	return f.exists() && f.blob() != p.blobs[sign.File] && (!sign.Has.set() || sign.Has.in(f.text)) && !sign.Lacks.in(f.text)
+// hasSign tests a [[not_needed]] entry on the source's original text. It is false for a file that has its recorded
+// hash: the group is known to be for that file, and a chance match must not drop the group.
+func (d *dryRun) hasSign(sign Sign) bool {
+	f := d.original[sign.File]
+	if !f.Exists() || f.Blob() == d.blobs[sign.File] {
+		return false
+	}
+	return (!sign.Has.isSet() || sign.Has.matches(f.Text)) && !sign.Lacks.matches(f.Text)
 }

@@ -2,20 +2,22 @@ package recipe
 
 import (
 	"strings"
+
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 )
 
 // applyEdits tries a TOML group, and fills in its result.
-func (p *plan) applyEdits(group Group, result *Result) files {
-	changes, already := files{}, false
+func (d *dryRun) applyEdits(group Group, result *Result) gitfiles.Files {
+	changes, already := gitfiles.Files{}, false
 	for _, edit := range group.Edits {
 		for _, path := range edit.Files {
 			content, ok := changes[path]
 			if !ok {
-				content = p.current(path)
+				content = d.current(path)
 			}
-			switch out := p.try(edit, path, content); out.status {
+			switch out := d.try(edit, path, content); out.status {
 			case Applies:
-				changes[path] = file{content.mode, out.text}
+				changes[path] = gitfiles.File{Mode: content.Mode, Text: out.text}
 			case AlreadyApplied:
 				already = true
 			case Mismatch:
@@ -26,7 +28,7 @@ func (p *plan) applyEdits(group Group, result *Result) files {
 	}
 	// Added files serve the edits: a source that needs none of those gets none of these.
 	if len(changes) > 0 || already || len(group.Edits) == 0 {
-		already = p.applyAdds(group, changes, result) || already
+		already = d.applyAdds(group, changes, result) || already
 	}
 	switch {
 	case len(changes) > 0:
@@ -39,26 +41,28 @@ func (p *plan) applyEdits(group Group, result *Result) files {
 	return changes
 }
 
-func (p *plan) try(edit Edit, path string, content file) outcome {
+func (d *dryRun) try(edit Edit, path string, content gitfiles.File) outcome {
 	switch {
-	case content.exists():
-		return edit.run(path, content.text, p.values)
-	case edit.Optional || p.piecemeal:
+	case content.Exists():
+		return edit.run(path, content.Text, d.values)
+	case edit.Optional || d.ignoreAbsent:
 		return outcome{status: NotNeeded}
 	}
 	return outcome{status: Mismatch, miss: Miss{Locator: edit.Find.String(), Problem: "there is no such file"}}
 }
 
-func (p *plan) applyAdds(group Group, changes files, result *Result) (already bool) {
+func (d *dryRun) applyAdds(group Group, changes gitfiles.Files, result *Result) (already bool) {
 	for _, add := range group.Adds {
-		text := p.values.expand(add.Text)
-		switch old := p.current(add.File); {
-		case !old.exists():
-			changes[add.File] = file{plainMode, text}
-		case strings.ReplaceAll(old.text, "\r\n", "\n") == text:
+		text := d.values.expand(add.Text)
+		switch old := d.current(add.File); {
+		case !old.Exists():
+			changes[add.File] = gitfiles.File{Mode: gitfiles.PlainMode, Text: text}
+		case strings.ReplaceAll(old.Text, "\r\n", "\n") == text:
 			already = true
 		default:
-			result.Misses = append(result.Misses, Miss{File: add.File, Problem: "the group adds this file, and it exists with other content"})
+			result.Misses = append(result.Misses, Miss{
+				File: add.File, Problem: "the group adds this file, and it exists with other content",
+			})
 		}
 	}
 	return already

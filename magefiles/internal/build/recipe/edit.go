@@ -36,16 +36,17 @@ func (e Edit) run(path, text string, v values) outcome {
 	return result
 }
 
-// choose takes the first rule that is already there, or else the first that matches.
+// choose takes the first rule that applies or is already there. If none does, the first rule's mismatch stands.
 func (e Edit) choose(text string, v values) outcome {
 	chosen := e.Rule.run(text, v)
 	for _, rule := range e.Or {
 		other := rule.run(text, v)
-		if other.status == AlreadyApplied && chosen.status != Applies || other.status == Applies && chosen.status == Mismatch {
+		if other.status == AlreadyApplied && chosen.status != Applies ||
+			other.status == Applies && chosen.status == Mismatch {
 			chosen = other
 		}
 	}
-	if chosen.status != AlreadyApplied && (e.Unless.in(text) || e.OnlyIf.set() && !e.OnlyIf.in(text)) {
+	if chosen.status != AlreadyApplied && (e.Unless.matches(text) || e.OnlyIf.isSet() && !e.OnlyIf.matches(text)) {
 		return outcome{status: NotNeeded}
 	}
 	return chosen
@@ -53,14 +54,14 @@ func (e Edit) choose(text string, v values) outcome {
 
 func (r Rule) run(text string, v values) outcome {
 	start, end := 0, len(text)
-	if r.After.set() {
+	if r.After.isSet() {
 		at := r.After.re.FindStringIndex(text)
 		if at == nil {
 			return missed(r.After, text, "the scope's start is not there")
 		}
 		start = at[1]
 	}
-	if r.Before.set() {
+	if r.Before.isSet() {
 		at := r.Before.re.FindStringIndex(text[start:])
 		if at == nil {
 			return missed(r.Before, text, "the scope's end is not there")
@@ -70,16 +71,17 @@ func (r Rule) run(text string, v values) outcome {
 	scope, replacement := text[start:end], v.expand(*r.Replace)
 	edited, count := r.replace(scope, replacement)
 	switch {
-	case r.finished(scope, replacement):
+	case r.isDone(scope, replacement):
 		return outcome{status: AlreadyApplied}
-	case count == 0 && r.To.set() && r.Find.in(scope):
+	case count == 0 && r.To.isSet() && r.Find.matches(scope):
 		return missed(r.To, text, "the range's end is not there")
 	case r.Count > 0 && count != r.Count:
 		return missed(r.Find, text, "found %d, expected %d", count, r.Count)
 	case count < r.Min:
 		return missed(r.Find, text, "found %d, expected at least %d", count, r.Min)
-	case !r.finished(edited, replacement):
-		return outcome{status: Mismatch, miss: Miss{Locator: r.Done.String(), Problem: "the edit's own result does not pass its `done` test"}}
+	case !r.isDone(edited, replacement):
+		miss := Miss{Locator: r.Done.String(), Problem: "the edit's own result does not pass its `done` test"}
+		return outcome{status: Mismatch, miss: miss}
 	}
 	return outcome{status: Applies, text: text[:start] + edited + text[end:]}
 }
@@ -92,7 +94,7 @@ func (r Rule) replace(text, replacement string) (edited string, count int) {
 		if at[0] < copied {
 			continue // inside the previous range
 		}
-		if r.To.set() {
+		if r.To.isSet() {
 			to := r.To.re.FindStringIndex(text[at[1]:])
 			if to == nil {
 				break

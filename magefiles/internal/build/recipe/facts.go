@@ -16,7 +16,7 @@ import (
 
 // Facts describe the build that the recipe is applied for.
 type Facts struct {
-	Paddle, ROCm          string // a tag or a version; anything else, such as a branch, meets every condition
+	Paddle, ROCm          string // a tag or a version; anything else, such as a branch, meets every [when]
 	Targets, Enable, Skip []string
 	// Partial says that the tree holds only some of Paddle's files, as the stand-in does.
 	// A group that does not fit for that reason alone is not tried, and is no mismatch.
@@ -35,7 +35,7 @@ func (f Facts) values() (values, error) {
 
 // Hash identifies what the recipe does under these facts. Groups that are switched off count only by name.
 func (r *Recipe) Hash(facts Facts) string {
-	values, _ := facts.values() // Check and Apply report bad targets
+	values, _ := facts.values() // Check and Changes report bad targets
 	var inputs []any
 	for _, group := range r.Groups {
 		if why := cmp.Or(facts.switchedOff(group), group.When.unmet(facts, values)); why != "" {
@@ -55,13 +55,14 @@ func (r *Recipe) CheckNames(facts Facts) error {
 			return fmt.Errorf("%s is in both PATCHES_ENABLE and PATCHES_SKIP. Remove it from one", name)
 		}
 	}
-	return cmp.Or(r.known("PATCHES_ENABLE", facts.Enable), r.known("PATCHES_SKIP", facts.Skip))
+	return cmp.Or(r.checkKnown("PATCHES_ENABLE", facts.Enable), r.checkKnown("PATCHES_SKIP", facts.Skip))
 }
 
-func (r *Recipe) known(setting string, names []string) error {
+func (r *Recipe) checkKnown(setting string, names []string) error {
 	for _, name := range names {
 		if !r.has(name) {
-			return fmt.Errorf("%s names %q, which is not in patches/series. Use one of: %s", setting, name, strings.Join(r.names(), ", "))
+			return fmt.Errorf("%s names %q, which is not in patches/series. Use one of: %s",
+				setting, name, strings.Join(r.names(), ", "))
 		}
 	}
 	return nil
@@ -85,9 +86,9 @@ func (f Facts) switchedOff(g Group) string {
 // unmet names the condition that this build does not meet, if there is one.
 func (w When) unmet(facts Facts, v values) string {
 	switch {
-	case !within(facts.Paddle, w.Paddle):
+	case !inRange(facts.Paddle, w.Paddle):
 		return "it is for Paddle " + w.Paddle
-	case !within(facts.ROCm, w.ROCm):
+	case !inRange(facts.ROCm, w.ROCm):
 		return "it is for ROCm " + w.ROCm
 	case w.Wave != 0 && strconv.Itoa(w.Wave) != v[waveSizeValue]:
 		return fmt.Sprintf("it is for GPUs with waves of %d", w.Wave)
@@ -98,7 +99,7 @@ func (w When) unmet(facts Facts, v values) string {
 // The dot keeps the digits of a commit's hash from passing as a version.
 var dotted = regexp.MustCompile(`\d+\.\d+(\.\d+)?`)
 
-func within(text, limits string) bool {
+func inRange(text, limits string) bool {
 	number, err := semver.NewVersion(dotted.FindString(text))
 	if limits == "" || err != nil {
 		return true

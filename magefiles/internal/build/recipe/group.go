@@ -1,7 +1,12 @@
-// Package recipe applies the recipe in patches/ to a Paddle source tree. patches/README.md describes the format.
+// Package recipe is the edit language of patches/: it loads and validates the groups, and works out what each changes
+// in a Paddle source tree. Package checkout commits those changes. patches/README.md describes the format.
 package recipe
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // A group's level says what a mismatch costs, and whether the user has to ask for the group.
 const (
@@ -52,7 +57,8 @@ type When struct {
 	Wave   int    `toml:"wave"`
 }
 
-// Sign is something in one file which shows that a source solves the group's problem in its own way.
+// Sign is a [[not_needed]] entry: text in one file which shows
+// that a source solves the group's problem in its own way.
 type Sign struct {
 	File  string  `toml:"file"`
 	Has   Pattern `toml:"has"`
@@ -100,4 +106,22 @@ func (g Group) Paths() []string {
 		paths = append(paths, edit.Files...)
 	}
 	return sortedSet(paths)
+}
+
+// message is the message of the group's commit.
+func (g Group) message() string {
+	return fmt.Sprintf("%s\n\n%s\n\nLevel: %s\nEvidence: %s\n", g.Name, wrap(g.Reason), g.Level, g.Evidence)
+}
+
+func wrap(text string) string {
+	const width = 72
+	var lines []string
+	for _, word := range strings.Fields(text) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, "\n")
 }

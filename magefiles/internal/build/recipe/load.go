@@ -30,7 +30,7 @@ func Load(dir string) (*Recipe, error) {
 		if entry = strings.TrimSpace(entry); entry == "" {
 			continue
 		}
-		if err := recipe.add(dir, entry); err != nil {
+		if err := recipe.add(entry); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w. See patches/README.md", series, i+1, err)
 		}
 	}
@@ -50,7 +50,7 @@ func localName(name string) (string, error) {
 	return name, nil
 }
 
-func (r *Recipe) add(dir, entry string) error {
+func (r *Recipe) add(entry string) error {
 	entry, err := localName(entry)
 	if err != nil {
 		return err
@@ -60,7 +60,7 @@ func (r *Recipe) add(dir, entry string) error {
 		load, extension = loadGroup, ".toml"
 		entry = strings.TrimSuffix(entry, extension) + extension
 	}
-	group, err := load(dir, entry)
+	group, err := load(r.dir, entry)
 	if err != nil {
 		return fmt.Errorf("%s: %w", entry, err)
 	}
@@ -124,15 +124,8 @@ func loadGroup(dir, entry string) (Group, error) {
 
 func parseGroup(text string) (Group, error) {
 	var group Group
-	meta, err := toml.Decode(text, &group)
-	if group.SchemaVersion > store.SchemaVersion {
-		return group, fmt.Errorf("schema_version %d is from a newer model-paddle. Run `git pull`", group.SchemaVersion)
-	}
-	if err != nil {
+	if err := decodeTOML(text, &group, &group.SchemaVersion); err != nil {
 		return group, err
-	}
-	if unknown := meta.Undecoded(); len(unknown) > 0 {
-		return group, fmt.Errorf("unknown key %q", unknown[0].String())
 	}
 	for i := range group.Edits {
 		if edit := &group.Edits[i]; edit.File != "" {
@@ -141,6 +134,18 @@ func parseGroup(text string) (Group, error) {
 	}
 	group.Reason, group.Note = oneLine(group.Reason), oneLine(group.Note)
 	return group, group.validate()
+}
+
+// decodeTOML refuses unknown keys. version points into document: a newer one explains any other error.
+func decodeTOML(text string, document any, version *int) error {
+	meta, err := toml.Decode(text, document)
+	if *version > store.SchemaVersion {
+		return fmt.Errorf("schema_version %d is from a newer model-paddle. Run `git pull`", *version)
+	}
+	if err == nil && len(meta.Undecoded()) > 0 {
+		return fmt.Errorf("unknown key %q", meta.Undecoded()[0].String())
+	}
+	return err
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -78,16 +78,22 @@ func TestRecipeSavedOnWindowsIsTheSame(t *testing.T) {
 }
 
 func TestHashFollowsWhatChangesTheTree(t *testing.T) {
-	p := newProject(t)
-	hash := func(facts Facts) string { return must(Load(p.patches())).Hash(facts) }
+	dir := testenv.Files(t, t.TempDir(), map[string]string{
+		"series":       "first\nwave\nextra\n",
+		"first.toml":   groupText(Required, editText("a.cc", "old a", "new a")+editText("run.sh", "old", "new")),
+		"wave.toml":    groupText(Required, "[[add]]\nfile = 'gpu/wave.h'\nfrom = 'wave.h'"),
+		"files/wave.h": "#define WAVE {{wave_size}}\n",
+		"extra.toml":   groupText(OptIn, editText("b.cc", "old b", "new b")),
+	})
+	hash := func(facts Facts) string { return must(Load(dir)).Hash(facts) }
 	before, sibling := hash(radeon), radeon
 	sibling.Targets, sibling.ROCm = []string{"gfx1100"}, "7.14.0"
 	equal(t, "same wave size", hash(sibling), before)
 	equal(t, "other wave size", hash(instinct()) == before, false)
 	equal(t, "opt-in group", hash(with(radeon, "extra")) == before, false)
-	p.recipe(map[string]string{"extra.toml": groupText(OptIn, editText("b.cc", "old b", "newer b"))})
+	testenv.Files(t, dir, map[string]string{"extra.toml": groupText(OptIn, editText("b.cc", "old b", "newer b"))})
 	equal(t, "edit to a group that is off", hash(radeon), before)
-	p.recipe(map[string]string{"first.toml": groupText(Required, editText("a.cc", "old  ?a", "new a")+editText("run.sh", "old", "new"))})
+	testenv.Files(t, dir, map[string]string{"first.toml": groupText(Required, editText("a.cc", "old  ?a", "new a")+editText("run.sh", "old", "new"))})
 	equal(t, "other locator", hash(radeon) == before, false)
 }
 
@@ -111,7 +117,7 @@ func FuzzGroup(f *testing.F) {
 		}
 		for _, edit := range group.Edits {
 			first := edit.run(edit.Files[0], source, values{waveSizeValue: "32"})
-			simple := !edit.After.set() && !edit.Before.set() && len(edit.Or) == 0 && !strings.Contains(source+first.text, "\r")
+			simple := !edit.After.isSet() && !edit.Before.isSet() && len(edit.Or) == 0 && !strings.Contains(source+first.text, "\r")
 			if simple && first.status == Applies && edit.run(edit.Files[0], first.text, values{waveSizeValue: "32"}).status == Applies {
 				t.Fatalf("applies twice to %q", source)
 			}

@@ -8,14 +8,19 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 )
 
+// CommitTime dates every commit of the recipe, so that its hash is the same everywhere: 2026-01-01 in git's raw form.
+const CommitTime = "1767225600 +0000"
+
 // readMail gives the author and the message of one mail of `git format-patch`, in the form that a commit holds them.
-// A plain diff has neither, and a header that git cannot read does not keep the change out.
-func readMail(ctx context.Context, repo scratch, text string) (author, message string) {
-	bodyFile := filepath.Join(repo.dir, ".git", "body")
+// Both are "" for a plain diff, and for a header that git cannot read: the change still applies.
+func readMail(ctx context.Context, repo gitfiles.Scratch, text string) (author, message string) {
+	bodyFile := filepath.Join(repo.Dir, ".git", "body")
 	// -b takes off [PATCH 1/2], and keeps a subject's own [ROCm].
-	listing, err := pipe(ctx, repo, strings.TrimLeft(text, "\n"), "mailinfo", "-b", bodyFile, os.DevNull)
+	listing, err := gitfiles.Pipe(ctx, repo, strings.TrimLeft(text, "\n"), "mailinfo", "-b", bodyFile, os.DevNull)
 	if err != nil {
 		return "", ""
 	}
@@ -25,7 +30,7 @@ func readMail(ctx context.Context, repo scratch, text string) (author, message s
 		header[key] = value
 	}
 	if header["Email"] != "" {
-		date := commitTime
+		date := CommitTime
 		if written, err := mail.ParseDate(header["Date"]); err == nil && written.Unix() >= 0 {
 			date = RawDate(written)
 		}

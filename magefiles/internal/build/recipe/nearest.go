@@ -30,7 +30,8 @@ func nearest(locator Pattern, text string) []string {
 				}
 			}
 			if shared > 0 {
-				candidates = append(candidates, candidate{number, float64(shared*shared) / float64(len(have)+len(wanted))})
+				score := float64(shared*shared) / float64(len(have)+len(wanted))
+				candidates = append(candidates, candidate{number, score})
 			}
 		}
 		slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })

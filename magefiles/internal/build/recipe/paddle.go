@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/BurntSushi/toml"
-
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -40,14 +38,7 @@ func LoadPaddle(dir string) (Paddle, error) {
 	if err != nil {
 		return paddle, err
 	}
-	meta, err := toml.Decode(text, &paddle)
-	if err == nil && len(meta.Undecoded()) > 0 {
-		err = fmt.Errorf("unknown key %q", meta.Undecoded()[0].String())
-	}
-	if paddle.SchemaVersion > store.SchemaVersion {
-		err = fmt.Errorf("schema_version %d is from a newer model-paddle. Run `git pull`", paddle.SchemaVersion)
-	}
-	if err != nil {
+	if err := decodeTOML(text, &paddle, &paddle.SchemaVersion); err != nil {
 		return paddle, fmt.Errorf("%s: %w. See patches/README.md", path, err)
 	}
 	return paddle, nil

@@ -45,20 +45,3 @@ func TestPartialTreeExcusesOnlyWhatItCannotShow(t *testing.T) {
 		}
 	}
 }
-
-func TestWhatBuildsOnAnUntriedGroupIsUntried(t *testing.T) {
-	p := newProject(t)
-	p.recipe(map[string]string{
-		"series":     "first\nfix.patch\nextra\nnext.patch",
-		"fix.patch":  lineDiff("c.cc", "c", "one") + lineDiff("gone.cu", "old", "new"),
-		"extra.toml": groupText(OptIn, "needs = ['fix']\nat_risk = ['sum']\n"+editText("b.cc", "old b", "new b")),
-		"next.patch": lineDiff("c.cc", "one", "two"),
-	})
-	facts := with(radeon, "extra")
-	facts.Partial = true
-	report := p.apply(facts)
-	equal(t, "needs", report.Groups[2].Detail, "not tried: it needs fix")
-	equal(t, "on top", report.Groups[3].Detail, "not tried: c.cc lacks the change of fix")
-	equal(t, "warnings", len(report.Warnings), 0)
-	equal(t, "log", p.log(), "first")
-}

@@ -26,15 +26,15 @@ func (p *Pattern) UnmarshalText(text []byte) (err error) {
 func (p Pattern) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
 func (p Pattern) String() string {
-	if !p.set() {
+	if !p.isSet() {
 		return ""
 	}
 	return strings.TrimPrefix(p.re.String(), multiline)
 }
 
-func (p Pattern) set() bool { return p.re != nil }
+func (p Pattern) isSet() bool { return p.re != nil }
 
-func (p Pattern) in(text string) bool { return p.set() && p.re.MatchString(text) }
+func (p Pattern) matches(text string) bool { return p.isSet() && p.re.MatchString(text) }
 
 // Double braces mark a placeholder, since $1 and ${name} are CMake's own syntax.
 var (

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/sys/run"
@@ -16,7 +17,7 @@ import (
 func realRecipe() *Recipe { return must(Load(filepath.Join(testenv.Root(), "patches"))) }
 
 // realTree copies the files that the recipe reads: v3.3.1's own headers, and the stand-in's for the rest.
-func realTree(t *testing.T) (dir string, headers files) {
+func realTree(t *testing.T) (dir string, headers gitfiles.Files) {
 	var paths []string
 	for _, group := range realRecipe().Groups {
 		paths = append(paths, group.Paths()...)
@@ -24,19 +25,19 @@ func realTree(t *testing.T) (dir string, headers files) {
 			paths = append(paths, sign.File)
 		}
 	}
-	tree := must(readFolder(filepath.Join(testenv.Root(), "magefiles/testdata/standin"))(paths))
+	tree := must(gitfiles.ReadFolder(filepath.Join(testenv.Root(), "magefiles/testdata/standin"))(paths))
 	imitations := ""
-	headers = must(readFolder(testenv.Fixture(t, "paddle-include"))(paths))
+	headers = must(gitfiles.ReadFolder(testenv.Fixture(t, "paddle-include"))(paths))
 	for path, header := range headers {
-		if header.exists() {
+		if header.Exists() {
 			tree[path] = header
-		} else if tree[path].exists() {
+		} else if tree[path].Exists() {
 			imitations += path + "\n"
 		}
 	}
-	tree[ImitationsFile] = file{plainMode, imitations}
+	tree[ImitationsFile] = gitfiles.File{Mode: gitfiles.PlainMode, Text: imitations}
 	dir = t.TempDir()
-	equal(t, "copy", tree.write(dir), nil)
+	equal(t, "copy", tree.Write(dir), nil)
 	return dir, headers
 }
 
@@ -66,7 +67,7 @@ func TestRecipeFitsTheRealHeaders(t *testing.T) {
 				equal(t, group.Name+" again", second.Groups[i].Status, AlreadyApplied)
 			}
 			for _, path := range first.Groups[i].Drifted {
-				equal(t, "the hash of "+path+" is wrong", headers[path].exists(), false)
+				equal(t, "the hash of "+path+" is wrong", headers[path].Exists(), false)
 			}
 		}
 	}
@@ -104,7 +105,7 @@ func TestTargetTableNamesTheRecipesTag(t *testing.T) {
 }
 
 // Each case gives one file the shape that it has in a later Paddle, or in a fork.
-func TestGroupsStepAsideOnOtherSources(t *testing.T) {
+func TestGroupsAreNotNeededOnOtherSources(t *testing.T) {
 	const topK = "paddle/phi/kernels/funcs/top_k_function_cuda.h"
 	const facade = "paddle/phi/core/memory/allocation/allocator_facade.cc"
 	const driver = "#include \"paddle/phi/backends/dynload/cuda_driver.h\"\n"
@@ -119,7 +120,8 @@ func TestGroupsStepAsideOnOtherSources(t *testing.T) {
 		{"c05-pointer-attribute", "paddle/phi/api/lib/tensor_utils.cc",
 			"#if NEW\nattr.type == hipMemoryTypeDevice\n#else\nattr.memoryType == hipMemoryTypeDevice\n#endif\n", NotNeeded},
 		{"c05-pointer-attribute", "paddle/phi/api/lib/tensor_utils.cc", "attr.kind == hipMemoryTypeDevice", Mismatch},
-		{"c06-driver-wrappers", "paddle/phi/backends/dynload/rocm_driver.cc", "ROCM_ROUTINE_EACH(DEFINE_WRAP);\n\nROCM_ROUTINE_EACH_VVM(DEFINE_WRAP);\n", AlreadyApplied},
+		{"c06-driver-wrappers", "paddle/phi/backends/dynload/rocm_driver.cc",
+			"ROCM_ROUTINE_EACH(DEFINE_WRAP);\n\nROCM_ROUTINE_EACH_VVM(DEFINE_WRAP);\n", AlreadyApplied},
 		{"c07-cuda-headers", facade, "#if CUDA_VERSION >= 10020\n" + driver + "#endif\n", AlreadyApplied},
 		{"c07-cuda-headers", facade, "#ifdef PADDLE_WITH_CUDA\n" + driver + "#endif\n", AlreadyApplied},
 		{"c07-cuda-headers", facade, driver, Applies},
@@ -130,13 +132,13 @@ func TestGroupsStepAsideOnOtherSources(t *testing.T) {
 		{"c10-header-folders", "cmake/hip.cmake", `include_directories("${ROCM_PATH}/include/${PACKAGE_NAME}")`, NotNeeded},
 		{"c11-thrust-shuffle", "cmake/thrust.cmake", `message(STATUS "skipping thrust patches")`, NotNeeded},
 	} {
-		original := must(readFolder(dir)([]string{c.file}))
+		original := must(gitfiles.ReadFolder(dir)([]string{c.file}))
 		testenv.Files(t, dir, map[string]string{c.file: c.text})
-		p := plan{facts: radeon, read: readFolder(dir)}
+		d := dryRun{facts: radeon, read: gitfiles.ReadFolder(dir)}
 		at := slices.Index(recipe.names(), c.group)
-		equal(t, "plan", p.run(t.Context(), recipe, recipe.Groups[at:at+1]), nil)
-		equal(t, c.group+" on "+c.text, p.report.Groups[0].Status, c.want)
-		equal(t, "restore", original.write(dir), nil)
+		equal(t, "dry run", d.run(t.Context(), recipe, recipe.Groups[at:at+1]), nil)
+		equal(t, c.group+" on "+c.text, d.report.Groups[0].Status, c.want)
+		equal(t, "restore", original.Write(dir), nil)
 	}
 }
 

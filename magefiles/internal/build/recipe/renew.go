@@ -12,29 +12,30 @@ import (
 	"strings"
 	"time"
 
+	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
 // Renew records a tag's hashes in each group's [blobs], and the tag in paddle.toml. It changes only those values,
 // and returns the names of the files that it wrote. What each group does to that tag stays as it was.
 func (r *Recipe) Renew(ctx context.Context, commit Commit, tag string, date time.Time, facts Facts) ([]string, error) {
-	p, err := r.planOn(ctx, commit, facts)
+	d, err := r.dryRunOn(ctx, commit, facts)
 	if err != nil {
 		return nil, err
 	}
-	// A recorded hash silences a [[not_needed]], so a file in which one shows gets none.
-	signed := map[string]bool{}
+	// [[not_needed]] ignores a file that has its recorded hash, so no hash is recorded for a file that fits one.
+	hasSign := map[string]bool{}
 	for _, group := range r.Groups {
 		for _, sign := range group.NotNeeded {
-			signed[sign.File] = signed[sign.File] || p.shows(sign)
+			hasSign[sign.File] = hasSign[sign.File] || d.hasSign(sign)
 		}
 	}
-	renewed := files{}
+	renewed := gitfiles.Files{}
 	for _, group := range r.Groups {
 		hashes := map[string]string{}
 		for path := range group.Blobs {
-			if content := p.original[path]; content.exists() && !signed[path] {
-				hashes[path] = content.blob()
+			if content := d.original[path]; content.Exists() && !hasSign[path] {
+				hashes[path] = content.Blob()
 			}
 		}
 		if maps.Equal(hashes, group.Blobs) {
@@ -44,10 +45,11 @@ func (r *Recipe) Renew(ctx context.Context, commit Commit, tag string, date time
 		if err != nil {
 			return nil, err
 		}
-		if text, err = withBlobs(text, group.Blobs, hashes); err != nil {
+		text, err = withBlobs(text, group.Blobs, hashes)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", filepath.Join(r.dir, group.entry), err)
 		}
-		renewed[group.entry] = file{plainMode, text}
+		renewed[group.entry] = gitfiles.File{Mode: gitfiles.PlainMode, Text: text}
 	}
 	if r.Paddle.Tag != tag || !r.Paddle.Date.Equal(date) {
 		text := "schema_version = 1\n"
@@ -57,9 +59,9 @@ func (r *Recipe) Renew(ctx context.Context, commit Commit, tag string, date time
 			}
 		}
 		text = withValue(withValue(text, "tag", strconv.Quote(tag)), "date", date.Format(time.RFC3339))
-		renewed[PaddleFile] = file{plainMode, text}
+		renewed[PaddleFile] = gitfiles.File{Mode: gitfiles.PlainMode, Text: text}
 	}
-	return slices.Sorted(maps.Keys(renewed)), renewed.write(r.dir)
+	return slices.Sorted(maps.Keys(renewed)), renewed.Write(r.dir)
 }
 
 // withBlobs puts new hashes in a group's text, and removes the lines of the paths that have none.
@@ -82,7 +84,8 @@ func withBlobs(text string, old, hashes map[string]string) (string, error) {
 
 // withValue sets a key in a TOML text that has no table.
 func withValue(text, key, value string) string {
-	at := regexp.MustCompile(`(?m)^[ \t]*["']?` + key + `["']?[ \t]*=[ \t]*([^#\n]*[^#\s])`).FindStringSubmatchIndex(text)
+	line := regexp.MustCompile(`(?m)^[ \t]*["']?` + key + `["']?[ \t]*=[ \t]*([^#\n]*[^#\s])`)
+	at := line.FindStringSubmatchIndex(text)
 	if at == nil {
 		return strings.TrimSuffix(text, "\n") + "\n" + key + " = " + value + "\n"
 	}

@@ -2,7 +2,6 @@ package recipe
 
 import (
 	"io"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -14,10 +13,11 @@ import (
 )
 
 func TestCheckAndRenewOnATag(t *testing.T) {
-	p := newProject(t)
-	p.git(p.upstream, "tag", "-am", "Release", "v3.4.0")
-	settings := config.Settings{PaddleRepo: p.upstream, PaddleTag: "v3.3.1", PaddleCommit: "abc", Values: map[string]string{}}
-	mirrors := source.Mirrors{Dir: filepath.Join(p.root, "sources"), UI: &ui.Printer{W: io.Discard}, Pause: time.Millisecond}
+	upstream, dir := t.TempDir(), t.TempDir()
+	testenv.Commit(t, upstream, map[string]string{"a.cc": "old a\n", "b.cc": "old b\nend b\n", "c.cc": "c\n"})
+	testenv.Git(t, upstream, "tag", "-am", "Release", "v3.4.0")
+	settings := config.Settings{PaddleRepo: upstream, PaddleTag: "v3.3.1", PaddleCommit: "abc", Values: map[string]string{}}
+	mirrors := source.Mirrors{Dir: t.TempDir(), UI: &ui.Printer{W: io.Discard}, Pause: time.Millisecond}
 	_, err := mirrors.Lookup(t.Context(), settings, "v3.4.1")
 	failsWith(t, err, "the name v3.4.1, then run this again")
 	tag := must(mirrors.Lookup(t.Context(), settings, "v3.4.0"))
@@ -26,33 +26,34 @@ func TestCheckAndRenewOnATag(t *testing.T) {
 
 	first := groupText(Required, editText("a.cc", "old a", "new a")+editText("gone.cc", "x", "y")+"optional = true\n# Why.\n[blobs]\n")
 	solved := groupText(Required, editText("b.cc", "absent", "x")+"[[not_needed]]\nfile = 'b.cc'\nhas = 'end b'\nwhy = 'w'\n[blobs]\n")
-	p.recipe(map[string]string{
+	testenv.Files(t, dir, map[string]string{
 		"series":      "first\nsolved\nold\nwave",
+		"wave.toml":   groupText(Required, editText("c.cc", "c", "{{wave_size}}")),
 		"first.toml":  first + "  'a.cc'  = '111' # a note\n\"gone.cc\" = \"222\"\n",
 		"solved.toml": solved + "'b.cc' = '333'",
 		"old.toml":    groupText(Required, editText("c.cc", "absent", "x")+"[when]\npaddle = '< 3.4'"),
 		PaddleFile:    "# Facts.\ntag = 'v3.3.1' # the tag\nwheel = 'w'\n",
 	})
 	const want = "first=applies solved=not_needed old=not_needed wave=applies"
-	check := func() Report { return must(must(Load(p.patches())).CheckCommit(t.Context(), commit, facts)) }
+	check := func() Report { return must(must(Load(dir)).CheckCommit(t.Context(), commit, facts)) }
 	renew := func() ([]string, error) {
-		return must(Load(p.patches())).Renew(t.Context(), commit, "v3.4.0", tag.Date, facts)
+		return must(Load(dir)).Renew(t.Context(), commit, "v3.4.0", tag.Date, facts)
 	}
 	equal(t, "before", statuses(check()), want)
 	equal(t, "written", strings.Join(must(renew()), " "), "first.toml paddle.toml solved.toml")
 	equal(t, "after", statuses(check()), want)
-	equal(t, "first", testenv.Read(t, p.patches(), "first.toml"),
-		first+"  'a.cc'  = '"+p.git(p.tree, "rev-parse", "HEAD:a.cc")+"' # a note\n")
-	equal(t, "facts", testenv.Read(t, p.patches(), PaddleFile),
+	equal(t, "first", testenv.Read(t, dir, "first.toml"),
+		first+"  'a.cc'  = '"+testenv.Git(t, upstream, "rev-parse", "HEAD:a.cc")+"' # a note\n")
+	equal(t, "facts", testenv.Read(t, dir, PaddleFile),
 		"# Facts.\ntag = \"v3.4.0\" # the tag\nwheel = 'w'\ndate = 2026-01-01T00:00:00Z\n")
 	equal(t, "written again", len(must(renew())), 0)
 
-	p.recipe(map[string]string{
+	testenv.Files(t, dir, map[string]string{
 		"first.toml":  first + "'a.cc' = '111'",
 		"solved.toml": groupText(Default, "blobs = {'b.cc' = '3'}\n"+editText("b.cc", "old", "new")),
 	})
-	before := snapshot(p.patches())
+	before := snapshot(dir)
 	_, err = renew()
 	failsWith(t, err, "solved.toml", "on a line of its own")
-	equal(t, "touched", touched(p.patches(), before), "")
+	equal(t, "touched", touched(dir, before), "")
 }

@@ -29,11 +29,11 @@ type Result struct {
 	Status   string `json:"status"`
 	Level    string `json:"level"`
 	Evidence string `json:"evidence"`
-	// Detail says why the group steps aside or does not match.
+	// Detail says why the group is skipped or does not match.
 	Detail string `json:"detail,omitempty"`
 	// LeftOut marks a group that the build would normally have: it was skipped, or did not match.
 	LeftOut bool `json:"left_out,omitempty"`
-	// Untried marks a group that is for files which a partial tree does not have as Paddle has them.
+	// Untried marks a group whose files a partial tree lacks, or only imitates.
 	Untried bool `json:"untried,omitempty"`
 	// AtRisk lists the operators that may be wrong because it is left out.
 	AtRisk []string `json:"at_risk,omitempty"`

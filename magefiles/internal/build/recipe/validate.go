@@ -37,7 +37,8 @@ func (g Group) validate() error {
 		checkRange("when.paddle", g.When.Paddle), checkRange("when.rocm", g.When.ROCm),
 	)
 	for _, sign := range g.NotNeeded {
-		if err = cmp.Or(err, checkPath(sign.File)); sign.Why == "" || !sign.Has.set() && !sign.Lacks.set() {
+		err = cmp.Or(err, checkPath(sign.File))
+		if sign.Why == "" || !sign.Has.isSet() && !sign.Lacks.isSet() {
 			return errors.New("[[not_needed]] takes a file, a why, and has or lacks")
 		}
 	}
@@ -45,8 +46,8 @@ func (g Group) validate() error {
 		err = cmp.Or(err, checkPath(add.From))
 	}
 	for i, edit := range g.Edits {
-		if problem := edit.validate(); problem != nil {
-			return fmt.Errorf("edit %d: %w", i+1, problem)
+		if err := edit.validate(); err != nil {
+			return fmt.Errorf("edit %d: %w", i+1, err)
 		}
 	}
 	for _, path := range g.Paths() {
@@ -68,9 +69,9 @@ func (e Edit) validate() error {
 
 func (r Rule) validate() error {
 	switch {
-	case !r.Find.set():
+	case !r.Find.isSet():
 		return errors.New("find is missing")
-	case r.Find.in(""):
+	case r.Find.matches(""):
 		return fmt.Errorf("find `%s` matches empty text", r.Find)
 	case r.Replace == nil:
 		return errors.New("replace is missing (to delete, write replace = '')")

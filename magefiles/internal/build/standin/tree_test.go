@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/build/checkout"
 	"model-paddle/magefiles/internal/build/cmake"
 	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/build/standin"
@@ -106,7 +107,7 @@ func (w *tree) apply(t *testing.T, skip ...string) {
 	t.Helper()
 	facts := w.facts
 	facts.Skip = skip
-	must(realRecipe(t).Apply(t.Context(), w.Source(), w.commit, facts))(t)
+	must(checkout.Apply(t.Context(), realRecipe(t), w.Source(), w.commit, facts))(t)
 }
 
 // run gives all that a command printed. An error carries it too, with the logs of nested projects.

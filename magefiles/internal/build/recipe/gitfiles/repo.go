@@ -1,66 +1,68 @@
-package recipe
+package gitfiles
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
-// gitPath is where the repository at the top of tree keeps name. It never looks in a repository above tree.
-func gitPath(ctx context.Context, tree, name string) (string, error) {
+// GitPath is where the repository at the top of tree keeps name. It never looks in a repository above tree.
+func GitPath(ctx context.Context, tree, name string) (string, error) {
 	if !store.Exists(filepath.Join(tree, ".git")) {
-		return "", fmt.Errorf("%s is not a git checkout. Run `go tool mage prepare`", tree)
+		return "", fmt.Errorf("%s is not a git checkout. Run %s", tree, self.Command("prepare"))
 	}
 	return git.Repo(tree).Output(ctx, "rev-parse", "--path-format=absolute", "--git-path", name)
 }
 
-// scratch is a throwaway repository that reads nobody's git settings, and takes no lock in the user's.
-type scratch struct {
-	dir, objects string
-	env          run.Env
+// Scratch is a throwaway repository that reads nobody's git settings, and takes no lock in the user's.
+type Scratch struct {
+	Dir, Objects string
+	Env          run.Env
 }
 
-// newScratch makes one that can read the given object folder, if any.
-func newScratch(objects string) (scratch, error) {
+// NewScratch makes one that can read the given object folder, if any.
+func NewScratch(objects string) (Scratch, error) {
 	dir, err := os.MkdirTemp("", "model-paddle-git-")
 	if err != nil {
-		return scratch{}, err
+		return Scratch{}, err
 	}
 	env := git.Repo(dir).Command().Env.
 		Without("GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "XDG_CONFIG_HOME").
 		With("HOME", dir, "GIT_CONFIG_GLOBAL", os.DevNull, "GIT_CONFIG_NOSYSTEM", "1", "GIT_ATTR_NOSYSTEM", "1")
-	skeleton := files{
-		"HEAD":                    {plainMode, "ref: refs/heads/main\n"},
-		"refs/.keep":              {plainMode, ""},
-		"objects/info/alternates": {plainMode, objects + "\n"},
+	skeleton := Files{
+		"HEAD":                    {PlainMode, "ref: refs/heads/main\n"},
+		"refs/.keep":              {PlainMode, ""},
+		"objects/info/alternates": {PlainMode, objects + "\n"},
 	}
-	return scratch{dir, objects, env}, skeleton.write(filepath.Join(dir, ".git"))
+	return Scratch{dir, objects, env}, skeleton.Write(filepath.Join(dir, ".git"))
 }
 
-func (s scratch) remove() { _ = os.RemoveAll(s.dir) }
+// Remove deletes the repository.
+func (s Scratch) Remove() { _ = os.RemoveAll(s.Dir) }
 
 // Command has the shape of git.Repo's.
-func (s scratch) Command(args ...string) run.Cmd {
-	command := git.Repo(s.dir).Command(args...)
-	command.Env = s.env
+func (s Scratch) Command(args ...string) run.Cmd {
+	command := git.Repo(s.Dir).Command(args...)
+	command.Env = s.Env
 	return command
 }
 
-// repository is the user's checkout or a scratch one.
-type repository interface {
+// Repository is the user's checkout or a scratch one.
+type Repository interface {
 	Command(args ...string) run.Cmd
 }
 
-// pipe runs git on input, and returns its output untrimmed.
-func pipe(ctx context.Context, repo repository, input string, args ...string) (string, error) {
+// Pipe runs git on input, and returns its output untrimmed.
+func Pipe(ctx context.Context, repo Repository, input string, args ...string) (string, error) {
 	var out strings.Builder
 	command := repo.Command(args...)
 	command.Stdin, command.Stdout = strings.NewReader(input), &out
@@ -68,26 +70,27 @@ func pipe(ctx context.Context, repo repository, input string, args ...string) (s
 	return out.String(), err
 }
 
-// records splits the output of a git command that was given -z.
-func records(output string) []string {
+// Records splits the output of a git command that was given -z.
+func Records(output string) []string {
 	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
 }
 
-// entry is a file as git lists it. The zero value is an absent file.
-type entry struct{ mode, id string }
+// Entry is a file as git lists it. The zero value is an absent file.
+type Entry struct{ Mode, ID string }
 
-// readEntries fetches the content of many files in one run of git.
-func readEntries(ctx context.Context, repo repository, entries map[string]entry) (files, error) {
-	found := files{}
+// ReadEntries fetches the content of many files in one run of git.
+func ReadEntries(ctx context.Context, repo Repository, entries map[string]Entry) (Files, error) {
+	found := Files{}
 	var paths []string
 	var request strings.Builder
 	for path, e := range entries {
-		if found[path] = (file{mode: e.mode}); e.mode != "" && e.mode != submoduleMode {
+		found[path] = File{Mode: e.Mode}
+		if e.Mode != "" && e.Mode != SubmoduleMode {
 			paths = append(paths, path)
-			request.WriteString(e.id + "\n")
+			request.WriteString(e.ID + "\n")
 		}
 	}
-	rest, err := pipe(ctx, repo, request.String(), "cat-file", "--batch=%(objectsize)")
+	rest, err := Pipe(ctx, repo, request.String(), "cat-file", "--batch=%(objectsize)")
 	if err != nil {
 		return nil, err
 	}
@@ -95,29 +98,31 @@ func readEntries(ctx context.Context, repo repository, entries map[string]entry)
 		header, body, _ := strings.Cut(rest, "\n")
 		size, err := strconv.Atoi(header)
 		if err != nil || size >= len(body) {
-			return nil, errors.New("git has lost the content of " + path + ". Run `go tool mage clean` to see how to fetch the source again")
+			return nil, fmt.Errorf("git has lost the content of %s. Run %s to see how to fetch the source again",
+				path, self.Command("clean"))
 		}
-		found[path], rest = file{entries[path].mode, body[:size]}, body[size+1:]
+		found[path], rest = File{entries[path].Mode, body[:size]}, body[size+1:]
 	}
 	return found, nil
 }
 
-// readTree reads files as a commit or a tree object holds them.
-func readTree(ctx context.Context, repo repository, tree string) reader {
-	return func(paths []string) (files, error) {
-		if len(paths) == 0 {
-			return files{}, nil
+// ReadTree reads files as a commit or a tree object holds them.
+func ReadTree(ctx context.Context, repo Repository, tree string) Reader {
+	const perCommand = 1000 // another version of Paddle differs in more files than a command line holds
+	return func(paths []string) (Files, error) {
+		entries := map[string]Entry{}
+		for chunk := range slices.Chunk(paths, perCommand) {
+			args := append([]string{"--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--"}, chunk...)
+			listing, err := Pipe(ctx, repo, "", args...)
+			if err != nil {
+				return nil, err
+			}
+			for _, record := range Records(listing) {
+				info, path, _ := strings.Cut(record, "\t")
+				fields := strings.Fields(info)
+				entries[path] = Entry{fields[0], fields[2]}
+			}
 		}
-		listing, err := pipe(ctx, repo, "", append([]string{"--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--"}, paths...)...)
-		if err != nil {
-			return nil, err
-		}
-		entries := map[string]entry{}
-		for _, record := range records(listing) {
-			info, path, _ := strings.Cut(record, "\t")
-			fields := strings.Fields(info)
-			entries[path] = entry{fields[0], fields[2]}
-		}
-		return readEntries(ctx, repo, entries)
+		return ReadEntries(ctx, repo, entries)
 	}
 }
