@@ -92,7 +92,7 @@ func value(expression ast.Expr) truth {
 			return min(value(e.X), value(e.Y))
 		case token.LOR:
 			return max(value(e.X), value(e.Y))
-		case token.GEQ, token.GTR: // a least version of CUDA
+		case token.GEQ, token.GTR: // as in CUDA_VERSION >= 9000, which is false where the macro is undefined
 			return min(value(e.X), maybe)
 		}
 	}

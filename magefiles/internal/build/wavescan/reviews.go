@@ -16,10 +16,10 @@ import (
 // reviewsFile is in a folder of its own, since every TOML file beside the series is a group.
 const reviewsFile = "reviewed/wave-sites.toml"
 
-// review is a verdict on some sites. It covers those with the given marks and those that fit the pattern.
+// review says why some sites are right. It covers those with the given marks and those that fit the pattern.
 type review struct {
 	Files   []string       `toml:"files"` // globs, or folders with a final slash
-	Verdict string         `toml:"verdict"`
+	Reason  string         `toml:"verdict"`
 	Marks   []string       `toml:"marks"`
 	Pattern *regexp.Regexp `toml:"pattern"`
 }
@@ -33,7 +33,8 @@ func loadReviews(file string) (reviews, error) {
 		list, err = parseReviews(text)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot use %s: %w. Correct it as docs/wave-size.md describes, or restore it with git", file, err)
+		return nil, fmt.Errorf("cannot use %s: %w. Correct it as docs/wave-size.md describes, "+
+			"or restore it with git", file, err)
 	}
 	return list, nil
 }
@@ -61,7 +62,7 @@ func parseReviews(text string) (reviews, error) {
 }
 
 func (r review) validate() error {
-	if len(r.Files) == 0 || r.Verdict == "" || len(r.Marks) == 0 && r.Pattern == nil {
+	if len(r.Files) == 0 || r.Reason == "" || len(r.Marks) == 0 && r.Pattern == nil {
 		return errors.New("it needs files, a verdict, and marks or a pattern")
 	}
 	for _, glob := range r.Files {
@@ -74,7 +75,8 @@ func (r review) validate() error {
 
 func (list reviews) cover(site Site) bool {
 	return slices.ContainsFunc(list, func(r review) bool {
-		return r.names(site.File) && (slices.Contains(r.Marks, site.mark()) || r.Pattern != nil && r.Pattern.MatchString(site.Text))
+		fitsPattern := r.Pattern != nil && r.Pattern.MatchString(site.Text)
+		return r.names(site.File) && (fitsPattern || slices.Contains(r.Marks, site.mark()))
 	})
 }
 

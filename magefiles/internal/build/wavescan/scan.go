@@ -1,5 +1,5 @@
-// Package wavescan finds code in a Paddle tree that depends on the number of lanes in a wave and that the recipe has not
-// reviewed. Its tests run Paddle's kernels on a simulator of both widths. docs/wave-size.md describes both.
+// Package wavescan finds code in a Paddle tree that depends on the number of lanes in a wave and that the recipe
+// has not reviewed. docs/wave-size.md describes the scan.
 package wavescan
 
 import (
@@ -10,6 +10,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/sys/self"
 )
 
 // Scan lists the unreviewed sites below tree's paddle folder, in the order of their paths.
@@ -28,7 +31,7 @@ func allSites(ctx context.Context, tree string) ([]Site, error) {
 	err := fs.WalkDir(files, "paddle", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-			return fmt.Errorf("cannot scan %s for wave-size code (%w). Run `go tool mage prepare`", tree, err)
+			return fmt.Errorf("cannot scan %s for wave-size code (%w). Run %s", tree, err, self.Command("prepare"))
 		case entry.IsDir() && entry.Name() == "third_party":
 			return fs.SkipDir
 		case !entry.Type().IsRegular() || !isSource(name):
@@ -42,5 +45,5 @@ func allSites(ctx context.Context, tree string) ([]Site, error) {
 }
 
 func isSource(name string) bool {
-	return slices.Contains([]string{".cu", ".cuh", ".kps", ".hip", ".h", ".hpp", ".inl", ".cc", ".cpp"}, path.Ext(name))
+	return slices.Contains(strings.Fields(".cu .cuh .kps .hip .h .hpp .inl .cc .cpp"), path.Ext(name))
 }

@@ -12,7 +12,20 @@ import (
 
 	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/dev/wavesim"
 )
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func copyHeaders(t *testing.T) wavesim.Headers {
+	t.Helper()
+	return wavesim.CopyHeaders(t, testenv.Fixture(t, "paddle-include"))
+}
 
 func scan(t *testing.T, tree, patches string) string {
 	t.Helper()
@@ -27,10 +40,10 @@ func scan(t *testing.T, tree, patches string) string {
 
 func TestScanRealHeaders(t *testing.T) {
 	t.Parallel()
-	for _, target := range []string{radeon, instinct} {
+	for _, target := range []string{wavesim.Radeon, wavesim.Instinct} {
 		h := copyHeaders(t)
-		if target == radeon {
-			before := scan(t, h.dir, patchesDir())
+		if target == wavesim.Radeon {
+			before := scan(t, h.Dir, wavesim.PatchesDir())
 			for _, file := range []string{
 				"reduce_gpu_kernel.h", "compute_primitives.h", "top_k_function_cuda.h", "math_cuda_utils.h", "rocm_device_function.h",
 				"embedding_grad.h", "fused_softmax_mask_utils.h", "upper_triangle_utils.h", "softmax_gpudnn.h", "elementwise_grad_base.h",
@@ -43,10 +56,10 @@ func TestScanRealHeaders(t *testing.T) {
 			}
 		}
 		for range 2 { // the second time, each edit must see that it is there
-			_, err := h.recipe.Write(h.dir, facts(target), slices.Concat(h.waves, h.cu, []string{"bf16"})...)
+			_, err := h.Recipe.Write(h.Dir, wavesim.Facts(target), slices.Concat(h.Waves, h.CU, []string{"bf16"})...)
 			check(t, err)
 		}
-		if after := scan(t, h.dir, patchesDir()); after != "" {
+		if after := scan(t, h.Dir, wavesim.PatchesDir()); after != "" {
 			t.Errorf("patched for %s, and not quiet:\n%s", target, after)
 		}
 	}
@@ -54,12 +67,12 @@ func TestScanRealHeaders(t *testing.T) {
 
 // The stand-in's files that wave groups edit are covered above. A site in another would warn in every rehearsal.
 func TestStandinHasNoOtherSite(t *testing.T) {
-	loaded, err := recipe.Load(patchesDir())
+	loaded, err := recipe.Load(wavesim.PatchesDir())
 	check(t, err)
-	sites, err := Scan(t.Context(), standinDir(), patchesDir())
+	sites, err := Scan(t.Context(), wavesim.StandinDir(), wavesim.PatchesDir())
 	check(t, err)
 	for _, site := range sites {
-		if !slices.Contains(standinFiles(loaded), site.File) {
+		if !slices.Contains(wavesim.StandinFiles(loaded), site.File) {
 			t.Error(site)
 		}
 	}
@@ -69,11 +82,11 @@ func TestStandinHasNoOtherSite(t *testing.T) {
 func TestEveryMarkIsInUse(t *testing.T) {
 	t.Parallel()
 	h := copyHeaders(t)
-	_, err := h.recipe.Write(h.dir, facts(radeon), h.waves...)
+	_, err := h.Recipe.Write(h.Dir, wavesim.Facts(wavesim.Radeon), h.Waves...)
 	check(t, err)
-	sites, err := allSites(t.Context(), h.dir)
+	sites, err := allSites(t.Context(), h.Dir)
 	check(t, err)
-	list, err := loadReviews(filepath.Join(patchesDir(), reviewsFile))
+	list, err := loadReviews(filepath.Join(wavesim.PatchesDir(), reviewsFile))
 	check(t, err)
 	for _, r := range list {
 		for _, mark := range r.Marks {
@@ -119,12 +132,12 @@ func TestScanErrors(t *testing.T) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
-	if _, err := Scan(t.Context(), t.TempDir(), patchesDir()); err == nil || !strings.Contains(err.Error(), "go tool mage prepare") {
+	if _, err := Scan(t.Context(), t.TempDir(), wavesim.PatchesDir()); err == nil || !strings.Contains(err.Error(), "go tool mage prepare") {
 		t.Errorf("an empty tree: %v", err)
 	}
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
-	if _, err := Scan(stopped, standinDir(), patchesDir()); !errors.Is(err, context.Canceled) {
+	if _, err := Scan(stopped, wavesim.StandinDir(), wavesim.PatchesDir()); !errors.Is(err, context.Canceled) {
 		t.Errorf("interrupted: %v", err)
 	}
 }
@@ -177,4 +190,28 @@ func FuzzFindSites(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestCUDABranchesAreUntouched(t *testing.T) {
+	t.Parallel()
+	cudaOnly := func(source string) (lines []string) {
+		var open branches
+		for line := range strings.Lines(bareCode(source)) {
+			if open.follow(line); !open.compiled() {
+				lines = append(lines, line)
+			}
+		}
+		return lines
+	}
+	h := copyHeaders(t)
+	edited, seen := h.Overlay(t, wavesim.Instinct, slices.Concat(h.Waves, h.CU)...), 0
+	for _, file := range h.EditedFiles() {
+		before := cudaOnly(testenv.Read(t, h.Dir, file))
+		if seen += len(before); !slices.Equal(before, cudaOnly(testenv.Read(t, edited, file))) {
+			t.Errorf("a CUDA branch of %s has changed", file)
+		}
+	}
+	if seen == 0 {
+		t.Error("no CUDA branch was compared")
+	}
 }

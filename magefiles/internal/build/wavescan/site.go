@@ -21,22 +21,26 @@ func (s Site) String() string {
 	return fmt.Sprintf("%s:%d: %.100s [%s]", s.File, s.Line, s.Text, s.mark())
 }
 
-// mark names the text in the list of reviewed sites, wherever in its file the line moves.
+// mark identifies the site in the list of reviews. It is a hash of the text, so it survives a move of the line.
 func (s Site) mark() string { return store.Fingerprint(s.Text)[:6] }
 
-const widthName = `(?i:\w*(?:(?:warp|wave|wavefront)_?(?:size|width)|half_?warp|(?:threads|lanes)_?per_?(?:warp|wave))\w*)`
+const widthName = `(?i:\w*(?:(?:warp|wave|wavefront)_?(?:size|width)|` +
+	`half_?warp|(?:threads|lanes)_?per_?(?:warp|wave))\w*)`
 
 var sitePattern = regexp.MustCompile(strings.Join([]string{
 	`^# ?define ` + widthName + ` .*\b(?:16|32|64)[uUlL]*\b`, // a fixed width
 	widthName + ` ?(?:= |=\b|\{).*\b(?:16|32|64)[uUlL]*\b`,
-	`\bwarpSize\b|\b__AMDGCN_WAVEFRONT_SIZE`,                                          // the hardware's, which a fixed launch may not match
-	`\b(?:__shfl|__ballot|CudaShuffle)\w* ?[(<]|\b__(?:any|all|activemask|lane_id)\(`, // exchanges between lanes
+	// the hardware's width, which a fixed launch may not match
+	`\bwarpSize\b|\b__AMDGCN_WAVEFRONT_SIZE`,
+	// exchanges between lanes
+	`\b(?:__shfl|__ballot|CudaShuffle)\w* ?[(<]|\b__(?:any|all|activemask|lane_id)\(`,
 }, "|"))
 
 // mayHoldSite is much quicker than sitePattern, and spares it nearly all of a tree.
 func mayHoldSite(text string) bool {
-	return slices.ContainsFunc([]string{"arp", "ARP", "wave", "Wave", "WAVE", "__shfl", "__ballot", "CudaShuffle", "__any(", "__all(", "__activemask", "__lane_id"},
-		func(word string) bool { return strings.Contains(text, word) })
+	words := []string{"arp", "ARP", "wave", "Wave", "WAVE",
+		"__shfl", "__ballot", "CudaShuffle", "__any(", "__all(", "__activemask", "__lane_id"}
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
 func findSites(file, source string) []Site {
@@ -46,10 +50,13 @@ func findSites(file, source string) []Site {
 	var sites []Site
 	var open branches
 	for i, line := range strings.Split(bareCode(source), "\n") {
-		if open.follow(line); !open.compiled() || !mayHoldSite(line) {
+		open.follow(line)
+		if !open.compiled() || !mayHoldSite(line) {
 			continue
 		}
-		words := strings.FieldsFunc(line, func(r rune) bool { return r == '\\' || unicode.IsSpace(r) || !unicode.IsPrint(r) })
+		words := strings.FieldsFunc(line, func(r rune) bool {
+			return r == '\\' || unicode.IsSpace(r) || !unicode.IsPrint(r)
+		})
 		if text := strings.Join(words, " "); sitePattern.MatchString(text) {
 			sites = append(sites, Site{File: file, Line: i + 1, Text: text})
 		}

@@ -1,4 +1,4 @@
-package wavescan
+package wavesim
 
 import (
 	"fmt"
@@ -49,10 +49,10 @@ func TestRealCompiler(t *testing.T) {
 	t.Parallel()
 	h := compilableHeaders(t)
 
-	t.Run("compiles for "+radeon, func(t *testing.T) {
+	t.Run("compiles for "+Radeon, func(t *testing.T) {
 		t.Parallel()
-		object := h.hipcc(t, radeon, h.overlay(t, radeon, h.waves...), "-c")
-		for _, part := range append(changedOnInstinct(), "amdhsa--"+radeon, "VecReduceKernel", "ReduceAnyKernel", "KeMatrixTopK", "BlockReductions",
+		object := h.hipcc(t, Radeon, h.Overlay(t, Radeon, h.Waves...), "-c")
+		for _, part := range append(changedOnInstinct(), "amdhsa--"+Radeon, "VecReduceKernel", "ReduceAnyKernel", "KeMatrixTopK", "BlockReductions",
 			"SumOfIndices", "EmbeddingGradDeterministicKernel", "MaskSum", "TriangleSum", "cuComputeGradInput") {
 			if !regexp.MustCompile(part).MatchString(object) {
 				t.Errorf("the object has no %s", part)
@@ -60,10 +60,10 @@ func TestRealCompiler(t *testing.T) {
 		}
 	})
 
-	t.Run(instinct+" changes only where it was wrong", func(t *testing.T) {
+	t.Run(Instinct+" changes only where it was wrong", func(t *testing.T) {
 		t.Parallel()
-		before := functions(h.hipcc(t, instinct, h.overlay(t, instinct), "--cuda-device-only", "-S"))
-		after := functions(h.hipcc(t, instinct, h.overlay(t, instinct, h.waves...), "--cuda-device-only", "-S"))
+		before := functions(h.hipcc(t, Instinct, h.Overlay(t, Instinct), "--cuda-device-only", "-S"))
+		after := functions(h.hipcc(t, Instinct, h.Overlay(t, Instinct, h.Waves...), "--cuda-device-only", "-S"))
 		all := maps.Clone(before)
 		maps.Copy(all, after)
 		var changed []string
@@ -86,10 +86,11 @@ func TestRealCompiler(t *testing.T) {
 
 	t.Run("the builtin that wave-cu-layernorm adds", func(t *testing.T) {
 		t.Parallel()
-		for _, target := range []string{radeon, instinct} {
-			overlay := h.overlay(t, target, "wave-size", "wave-cu-layernorm")
+		for _, target := range []string{Radeon, Instinct} {
+			overlay := h.Overlay(t, target, "wave-size", "wave-cu-layernorm")
 			output(t, h.rocm.Hipcc, []string{
-				"--offload-arch=" + target, "-DPADDLE_WITH_HIP", "-I", overlay, "-include", "hip/hip_runtime.h", "-c", "-o", filepath.Join(overlay, "out.o"),
+				"--offload-arch=" + target, "-DPADDLE_WITH_HIP", "-I", overlay, "-include", "hip/hip_runtime.h",
+				"-c", "-o", filepath.Join(overlay, "out.o"),
 				filepath.Join(overlay, "paddle", "phi", "kernels", "fusion", "gpu", "fused_layernorm_kernel.cu"),
 			})
 		}
@@ -98,11 +99,11 @@ func TestRealCompiler(t *testing.T) {
 	// The compiler's own macros are an independent check of the gfx table.
 	t.Run("the header refuses the other width", func(t *testing.T) {
 		t.Parallel()
-		for _, built := range []string{radeon, instinct} {
-			overlay := h.overlay(t, built, "wave-size")
+		for _, built := range []string{Radeon, Instinct} {
+			overlay := h.Overlay(t, built, "wave-size")
 			testenv.Files(t, overlay, map[string]string{"op.cu": fmt.Sprintf(
 				"#include \"paddle/phi/backends/gpu/rocm/wave_size.h\"\nstatic_assert(PADDLE_HIP_WAVE_SIZE == %d);\n", gfx.WaveSize(built))})
-			for _, target := range []string{"gfx803", "gfx906", "gfx90a", instinct, "gfx950", "gfx1010", "gfx1030", "gfx1100", radeon, "gfx1201"} {
+			for _, target := range []string{"gfx803", "gfx906", "gfx90a", Instinct, "gfx950", "gfx1010", "gfx1030", "gfx1100", Radeon, "gfx1201"} {
 				err := run.Command(h.rocm.CXX, "-x", "hip", "-fsyntax-only", "-nogpuinc", "-nogpulib", "--offload-arch="+target,
 					filepath.Join(overlay, "op.cu")).Run(t.Context())
 				refused := err != nil && strings.Contains(err.Error(), "would compute wrongly")

@@ -1,4 +1,4 @@
-package wavescan
+package wavesim
 
 import (
 	"maps"
@@ -90,7 +90,7 @@ func TestSimulatedKernels(t *testing.T) {
 			}
 		}
 		subtest(file+"/as released", func(t *testing.T) {
-			released := s.build(t, kernels(file), s.overlay(t, radeon))
+			released := s.build(t, kernels(file), s.Overlay(t, Radeon))
 			released.expect(t, 32, on32)
 			released.expect(t, 64, on64)
 			if sweep := file + "_sweep"; released.answers(t, 32, sweep)[sweep] == right && released.answers(t, 64, sweep)[sweep] == right {
@@ -98,18 +98,18 @@ func TestSimulatedKernels(t *testing.T) {
 			}
 		})
 		subtest(file+"/fixed for 32 lanes", func(t *testing.T) {
-			built := s.build(t, kernels(file), s.overlay(t, radeon, s.waves...))
+			built := s.build(t, kernels(file), s.Overlay(t, Radeon, s.Waves...))
 			built.expect(t, 32, fixed)
 			if file == "block" { // which is why one wheel cannot serve both widths
 				built.expect(t, 64, map[string]string{"block_sweep": wrong})
 			}
 		})
 		subtest(file+"/fixed for 64 lanes", func(t *testing.T) {
-			s.build(t, kernels(file), s.overlay(t, instinct, s.waves...)).expect(t, 64, fixed)
+			s.build(t, kernels(file), s.Overlay(t, Instinct, s.Waves...)).expect(t, 64, fixed)
 		})
 	}
 
-	for _, group := range s.waves {
+	for _, group := range s.Waves {
 		if group != "wave-size" { // the others do not apply without it
 			subtest(group+" is needed", func(t *testing.T) { testNeeded(t, s, group) })
 		}
@@ -125,20 +125,20 @@ func testNeeded(t *testing.T, s simulator, group string) {
 		t.Fatal("no row shows that the group is needed")
 	}
 	r := rows()[at]
-	target, lanes, answer := radeon, 32, r.on32
+	target, lanes, answer := Radeon, 32, r.on32
 	if answer == r.right {
-		target, lanes, answer = instinct, 64, r.on64
+		target, lanes, answer = Instinct, 64, r.on64
 	}
 	if answer == r.right {
 		t.Fatalf("%s shows no fault", r.name)
 	}
-	others := slices.DeleteFunc(slices.Clone(s.waves), func(name string) bool { return name == group })
-	s.build(t, kernels(r.file()), s.overlay(t, target, others...)).expect(t, lanes, map[string]string{r.name: answer})
+	others := slices.DeleteFunc(slices.Clone(s.Waves), func(name string) bool { return name == group })
+	s.build(t, kernels(r.file()), s.Overlay(t, target, others...)).expect(t, lanes, map[string]string{r.name: answer})
 }
 
 // testConstantAlone takes back the one edit of wave-primitives that is not the constant.
 func testConstantAlone(t *testing.T, s simulator) {
-	overlay := s.overlay(t, radeon, s.waves...)
+	overlay := s.Overlay(t, Radeon, s.Waves...)
 	path := filepath.Join(overlay, "paddle", "phi", "kernels", "primitive", "compute_primitives.h")
 	text := strings.Replace(testenv.Read(t, path), "details::kReduceMaxThread / 2", "2 * kWarpSize", 1)
 	check(t, os.WriteFile(path, []byte(text), 0o644))
@@ -147,24 +147,24 @@ func testConstantAlone(t *testing.T, s simulator) {
 	})
 }
 
-// testOwnWidths shows that right headers do not mend a .cu file with a width of its own, and that its group does.
+// testOwnWidths shows that right headers do not fix a .cu file with a width of its own, and that its group does.
 func testOwnWidths(t *testing.T, s simulator) {
 	fixed := map[string]string{"top_p": "63", "layernorm_first_wave": right, "layernorm_last_wave": right, "sparse": right, "sparse_grad": right}
 	for target, faults := range map[string]map[string]string{
-		radeon:   {"top_p": "31", "layernorm_first_wave": wrong, "layernorm_last_wave": wrong},
-		instinct: {"layernorm_last_wave": wrong, "sparse": wrong, "sparse_grad": wrong},
+		Radeon:   {"top_p": "31", "layernorm_first_wave": wrong, "layernorm_last_wave": wrong},
+		Instinct: {"layernorm_last_wave": wrong, "sparse": wrong, "sparse_grad": wrong},
 	} {
 		before := maps.Clone(fixed)
 		maps.Copy(before, faults)
-		s.build(t, "standin.cu", s.overlay(t, target, s.waves...)).expect(t, gfx.WaveSize(target), before)
-		s.build(t, "standin.cu", s.overlay(t, target, slices.Concat(s.waves, s.cu)...)).expect(t, gfx.WaveSize(target), fixed)
+		s.build(t, "standin.cu", s.Overlay(t, target, s.Waves...)).expect(t, gfx.WaveSize(target), before)
+		s.build(t, "standin.cu", s.Overlay(t, target, slices.Concat(s.Waves, s.CU)...)).expect(t, gfx.WaveSize(target), fixed)
 	}
 }
 
 func testBF16Softmax(t *testing.T, s simulator) {
-	s.build(t, "bf16.cu", s.overlay(t, radeon, s.waves...)).expect(t, 32, map[string]string{"long_rows": "refused"})
-	for _, target := range []string{radeon, instinct} {
-		overlay := s.overlay(t, target, slices.Concat(s.waves, []string{"bf16"})...)
+	s.build(t, "bf16.cu", s.Overlay(t, Radeon, s.Waves...)).expect(t, 32, map[string]string{"long_rows": "refused"})
+	for _, target := range []string{Radeon, Instinct} {
+		overlay := s.Overlay(t, target, slices.Concat(s.Waves, []string{"bf16"})...)
 		s.build(t, "bf16.cu", overlay).expect(t, gfx.WaveSize(target), map[string]string{"long_rows": right})
 	}
 }

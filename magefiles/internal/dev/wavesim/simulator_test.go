@@ -1,4 +1,4 @@
-package wavescan
+package wavesim
 
 import (
 	"io/fs"
@@ -26,9 +26,9 @@ func newSimulator(t *testing.T) simulator {
 	s := simulator{headers: compilableHeaders(t), cases: t.TempDir()}
 	check(t, os.CopyFS(s.cases, os.DirFS(testdata())))
 	translated := s.headers
-	translated.dir = t.TempDir()
-	check(t, os.CopyFS(translated.dir, os.DirFS(s.dir)))
-	translateAll(t, translated.dir)
+	translated.Dir = t.TempDir()
+	check(t, os.CopyFS(translated.Dir, os.DirFS(s.Dir)))
+	translateAll(t, translated.Dir)
 	translateAll(t, s.cases)
 
 	// Late parsing spares the simulator the intrinsics of templates that no case instantiates. Without optimisation,

@@ -1,4 +1,4 @@
-package wavescan
+package wavesim
 
 import (
 	"regexp"
@@ -66,9 +66,10 @@ func callEnd(text string) int {
 
 func TestTranslate(t *testing.T) {
 	for source, want := range map[string]string{
-		"if (a < b) ns::K<T, V<2>>\n<<<g, f(b)>>>(x, h(y)); z();": "if (a < b) ::sim::Launch(::sim::Config(g, f(b)), [&] { (ns::K<T, V<2>>\n(x, h(y))); }); z();",
-		"extern __shared__ char buf[];":                           "auto* buf = static_cast<char*>(::sim::DynamicShared());",
-		"a << b; c >> d;":                                         "a << b; c >> d;",
+		"if (a < b) ns::K<T, V<2>>\n<<<g, f(b)>>>(x, h(y)); z();": "if (a < b) ::sim::Launch(::sim::Config(g, f(b)), " +
+			"[&] { (ns::K<T, V<2>>\n(x, h(y))); }); z();",
+		"extern __shared__ char buf[];": "auto* buf = static_cast<char*>(::sim::DynamicShared());",
+		"a << b; c >> d;":               "a << b; c >> d;",
 	} {
 		if got := translate(source); got != want {
 			t.Errorf("translate(%q) = %q, want %q", source, got, want)
