@@ -8,27 +8,27 @@ import (
 	"strings"
 )
 
-// suits reports whether forcing header in front of the job's source changes nothing that we can see:
+// canUsePCH reports whether forcing header in front of the job's source changes nothing that we can see:
 // the source reads it unconditionally, and nothing before that defines a macro or sets a pragma.
 //
 // covered holds the files that are in the precompiled header themselves. Their macros do not count.
 // With nil, only the source's own do, which tells whether making that header is worth the time.
 //
 // It reads directives without evaluating them, and says no whenever it is unsure.
-func suits(j job, header string, covered map[string]bool) bool {
-	s := scan{
-		covered: covered, seen: map[string]bool{}, source: filepath.Clean(within(j.Dir, j.Source)),
-		noise:     regexp.MustCompile(`(?s)"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|//[^\n]*|/\*.*?\*/`),
-		directive: regexp.MustCompile(`(?m)^[ \t]*#[ \t]*(\w+)(.*)$`),
+func canUsePCH(j job, header string, covered map[string]bool) bool {
+	s := includeScan{
+		covered: covered, seen: map[string]bool{}, source: filepath.Clean(resolve(j.Dir, j.Source)),
+		commentOrLiteral: regexp.MustCompile(`(?s)"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|//[^\n]*|/\*.*?\*/`),
+		directive:        regexp.MustCompile(`(?m)^[ \t]*#[ \t]*(\w+)(.*)$`),
 	}
 	plain := true
 	var systemDirs []string
 	mapPaths(j.Flags, func(option, path string) string {
 		switch option {
 		case "-I":
-			s.dirs = append(s.dirs, within(j.Dir, path))
+			s.dirs = append(s.dirs, resolve(j.Dir, path))
 		case "-isystem":
-			systemDirs = append(systemDirs, within(j.Dir, path))
+			systemDirs = append(systemDirs, resolve(j.Dir, path))
 		default:
 			// The forced header is in the precompiled one too, which is made with the same options.
 			plain = plain && option == "-include" && path == forcedHeader
@@ -36,32 +36,32 @@ func suits(j job, header string, covered map[string]bool) bool {
 		return path
 	})
 	s.dirs = append(s.dirs, systemDirs...)
-	s.wanted = find(header, s.dirs)
+	s.wanted = findHeader(header, s.dirs)
 	return plain && s.wanted != "" && s.file(s.source, true) == reached
 }
 
-type verdict int
+type scanResult int
 
 const (
-	undecided verdict = iota
-	reached
-	unsuited
+	undecided scanResult = iota // nothing so far speaks for or against
+	reached                     // the wanted header is certainly included
+	unusable                    // something before it could change its meaning
 )
 
-type scan struct {
-	source, wanted   string
-	dirs             []string
-	covered, seen    map[string]bool
-	noise, directive *regexp.Regexp
+type includeScan struct {
+	source, wanted              string
+	dirs                        []string
+	covered, seen               map[string]bool
+	commentOrLiteral, directive *regexp.Regexp
 }
 
 type directive struct{ name, rest string }
 
 // file follows one file's includes in order. certain says that the preprocessor is sure to enter it.
-func (s *scan) file(path string, certain bool) verdict {
+func (s *includeScan) file(path string, certain bool) scanResult {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return unsuited
+		return unusable
 	}
 	s.seen[path] = true
 	all := s.directives(string(data))
@@ -82,19 +82,19 @@ func (s *scan) file(path string, certain bool) verdict {
 			}
 		default:
 			if d != (directive{"pragma", "once"}) && (s.covered != nil || path == s.source) {
-				return unsuited
+				return unusable
 			}
 		}
 	}
 	return undecided
 }
 
-func (s *scan) include(from, operand string, certain bool) verdict {
+func (s *includeScan) include(from, operand string, certain bool) scanResult {
 	name, dirs := strings.Trim(operand, `"<>`), s.dirs
 	if strings.HasPrefix(operand, `"`) {
 		dirs = slices.Concat([]string{filepath.Dir(from)}, dirs)
 	}
-	path := find(name, dirs)
+	path := findHeader(name, dirs)
 	switch {
 	case path == s.wanted && certain:
 		return reached
@@ -111,7 +111,7 @@ func (s *scan) include(from, operand string, certain bool) verdict {
 			return undecided
 		}
 	}
-	return unsuited
+	return unusable
 }
 
 // isSystemRoot tells /usr/include/time.h from /usr/include/linux/time.h.
@@ -120,7 +120,7 @@ func isSystemRoot(dir string) bool {
 	return name == "include" || strings.HasSuffix(name, "-linux-gnu") || strings.HasSuffix(parent, "/c++/")
 }
 
-func find(name string, dirs []string) string {
+func findHeader(name string, dirs []string) string {
 	for _, dir := range dirs {
 		if info, err := os.Stat(dir + "/" + name); err == nil && !info.IsDir() {
 			return filepath.Join(dir, name)
@@ -129,9 +129,9 @@ func find(name string, dirs []string) string {
 	return ""
 }
 
-func (s *scan) directives(text string) []directive {
+func (s *includeScan) directives(text string) []directive {
 	text = strings.NewReplacer("\\\r\n", "", "\\\n", "", "\ufeff", "").Replace(text)
-	text = s.noise.ReplaceAllStringFunc(text, func(token string) string {
+	text = s.commentOrLiteral.ReplaceAllStringFunc(text, func(token string) string {
 		if token[0] == '/' {
 			return " "
 		}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -39,15 +40,17 @@ func (c *ccache) sizeDefault() []string {
 }
 
 // findCcache returns nil, and a note as an error, when the build must do without.
-func (p *plan) findCcache(ctx context.Context, o Options) (*ccache, error) {
+func (cfg *launchConfig) findCcache(ctx context.Context, o Options) (*ccache, error) {
 	path, err := o.Env.LookPath("ccache")
 	if err != nil {
-		return nil, errors.New("ccache is not installed. With it, a build for another Python or in a new cache folder " +
-			"compiles almost nothing, and one for another GPU reuses the host files. Install the ccache package")
+		return nil, errors.New("ccache is not installed. With it, a build for another Python or in a new cache " +
+			"folder compiles almost nothing, and one for another GPU reuses the host files. Install the ccache package")
 	}
-	shown, err := run.Cmd{Name: path, Args: []string{"--show-config"}, Env: o.Env, Timeout: 30 * time.Second}.Output(ctx)
+	show := run.Cmd{Name: path, Args: []string{"--show-config"}, Env: o.Env, Timeout: 30 * time.Second}
+	shown, err := show.Output(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("building without ccache, which does not run (%w). Run `ccache --show-config` and fix what it names", err)
+		return nil, fmt.Errorf("building without ccache, which does not run (%w). "+
+			"Run `ccache --show-config` and fix what it names", err)
 	}
 	chosen := map[string]string{}
 	for _, match := range regexp.MustCompile(`(?m)^\((.*?)\) (\w+) = (.*)$`).FindAllStringSubmatch(shown, -1) {
@@ -63,26 +66,28 @@ func (p *plan) findCcache(ctx context.Context, o Options) (*ccache, error) {
 		c.Defaults = append(c.Defaults, "CCACHE_MAXSIZE", cacheSize)
 	}
 	if chosen["compiler_check"] == "" {
-		// The identity says more than a file's date, and is equal on two machines that share remote storage.
+		// writeIdentity's file replaces ccache's check of the compiler's date. It is equal
+		// on two machines that share remote storage.
 		c.Defaults = append(c.Defaults, "CCACHE_COMPILERCHECK", "none")
 	}
 	if chosen["depend_mode"] == "" && chosen["direct_mode"] != "false" {
 		// Otherwise each miss is preprocessed first, only to learn what the launcher's depfile already says.
 		c.Defaults = append(c.Defaults, "CCACHE_DEPEND", "1")
 	}
-	if err := p.writeIdentity(ctx, o); err != nil {
-		return nil, fmt.Errorf("building without ccache, since the compiler cannot be identified (%w). Run `go tool mage detect`", err)
+	if err := cfg.writeIdentity(ctx, o); err != nil {
+		return nil, fmt.Errorf("building without ccache, since the compiler cannot be identified (%w). Run %s",
+			err, self.Command("detect"))
 	}
 	return c, nil
 }
 
-func (p *plan) identityFile(precompiled bool) string {
-	return p.path(fmt.Sprintf("identity-precompiled-%t", precompiled))
+func (cfg *launchConfig) identityFile(precompiled bool) string {
+	return cfg.path(fmt.Sprintf("identity-precompiled-%t", precompiled))
 }
 
 // writeIdentity records what decides an object but is not in its command or headers. ccache hashes it
 // into every key; by itself it would look at hipcc, which stays the same when the clang behind it changes.
-func (p *plan) writeIdentity(ctx context.Context, o Options) error {
+func (cfg *launchConfig) writeIdentity(ctx context.Context, o Options) error {
 	version, err := o.ROCm.CompilerVersion(ctx)
 	if err != nil {
 		return err
@@ -92,7 +97,8 @@ func (p *plan) writeIdentity(ctx context.Context, o Options) error {
 		facts = append(facts, o.Env[key])
 	}
 	files := []string{o.ROCm.Hipcc, o.ROCm.CXX, filepath.Join(o.ROCm.ClangDir, "clang++")}
-	for _, pattern := range []string{"*.cfg", "../amdgcn/bitcode/*.bc", "../lib/clang/*/amdgcn/bitcode/*.bc", "../lib/clang/*/lib/amdgcn/bitcode/*.bc"} {
+	for _, pattern := range []string{"*.cfg", "../amdgcn/bitcode/*.bc",
+		"../lib/clang/*/amdgcn/bitcode/*.bc", "../lib/clang/*/lib/amdgcn/bitcode/*.bc"} {
 		found, _ := filepath.Glob(filepath.Join(o.ROCm.ClangDir, pattern))
 		files = append(files, found...)
 	}
@@ -104,7 +110,8 @@ func (p *plan) writeIdentity(ctx context.Context, o Options) error {
 		facts = append(facts, sum)
 	}
 	for _, precompiled := range []bool{false, true} {
-		if err := store.Write(p.identityFile(precompiled), []byte(store.Fingerprint(facts, precompiled)), 0o644); err != nil {
+		identity := store.Fingerprint(facts, precompiled)
+		if err := store.Write(cfg.identityFile(precompiled), []byte(identity), 0o644); err != nil {
 			return err
 		}
 	}
@@ -113,10 +120,10 @@ func (p *plan) writeIdentity(ctx context.Context, o Options) error {
 
 // throughCcache gets the job's object and depfile, and says how. ccache sees the plain command. On a miss
 // it runs the second stage as its prefix command, so it knows nothing of precompiled headers or distcc.
-func (p *plan) throughCcache(ctx context.Context, j job) (string, error) {
-	c := p.Ccache
+func (cfg *launchConfig) throughCcache(ctx context.Context, j job) (string, error) {
+	c := cfg.Ccache
 	if c == nil {
-		return p.produce(ctx, j)
+		return cfg.makeObject(ctx, j)
 	}
 	jobFile := j.Scratch + ".job"
 	defer os.Remove(jobFile)
@@ -131,20 +138,22 @@ func (p *plan) throughCcache(ctx context.Context, j job) (string, error) {
 
 	cmd := child(j.Dir, c.Path)
 	cmd.Args = j.argv("-MD", "-MT", "object", "-MF", j.depfile(), "-o", j.Object, "-c")
-	cmd.Env = run.Environ().With(c.Defaults...).With(jobVariable, jobFile, "CCACHE_PREFIX", p.path(missName),
-		"CCACHE_EXTRAFILES", strings.TrimPrefix(c.ExtraFiles+":"+p.identityFile(j.Precompiled), ":"))
+	cmd.Env = run.Environ().With(c.Defaults...).With(jobVariable, jobFile, "CCACHE_PREFIX", cfg.path(missName),
+		"CCACHE_EXTRAFILES", strings.TrimPrefix(c.ExtraFiles+":"+cfg.identityFile(j.Precompiled), ":"))
 	var messages bytes.Buffer
 	cmd.Stdout, cmd.Stderr = os.Stdout, &messages
 	err = cmd.Run(ctx)
 
-	outcome, unstarted := os.ReadFile(outcomeFile(jobFile))
-	if err != nil && (unstarted != nil || len(outcome) > 0) {
-		// The fault is not the compiler's: the cache is full, read-only or gone.
+	outcome, readErr := os.ReadFile(outcomeFile(jobFile))
+	compilerRan := readErr == nil
+	compilerFailed := compilerRan && len(outcome) == 0
+	if err != nil && !compilerFailed {
+		// ccache itself failed: the cache is full, read-only or gone.
 		fmt.Fprintf(os.Stderr, "%s: note: ccache did not work for %s, so it is compiled without\n", plainName, j.Source)
-		return p.produce(ctx, j)
+		return cfg.makeObject(ctx, j)
 	}
 	os.Stderr.Write(messages.Bytes())
-	if unstarted != nil {
+	if !compilerRan {
 		return fromCache, nil
 	}
 	return string(outcome), err
@@ -153,8 +162,8 @@ func (p *plan) throughCcache(ctx context.Context, j job) (string, error) {
 // outcomeFile exists once the second stage has started, and says how it made the object once it has.
 func outcomeFile(jobFile string) string { return jobFile + ".outcome" }
 
-// miss is the second stage. It ignores ccache's arguments, which describe the same job.
-func (p *plan) miss(ctx context.Context, jobFile string) error {
+// onCacheMiss is the second stage. It ignores ccache's arguments, which describe the same job.
+func (cfg *launchConfig) onCacheMiss(ctx context.Context, jobFile string) error {
 	var j job
 	if err := store.ReadJSON(jobFile, &j); err != nil {
 		return err
@@ -162,7 +171,7 @@ func (p *plan) miss(ctx context.Context, jobFile string) error {
 	if err := os.WriteFile(outcomeFile(jobFile), nil, 0o644); err != nil {
 		return err
 	}
-	how, err := p.produce(ctx, j)
+	how, err := cfg.makeObject(ctx, j)
 	if err != nil {
 		return err
 	}

@@ -102,7 +102,7 @@ func TestAnotherTargetReusesHostFilesOnly(t *testing.T) {
 	first := newTree(t, cache)
 	first.compile(fromCompiler, "host.cc")
 	first.compile(fromCompiler, "kernel.cu")
-	second := newTree(t, cache, func(o *Options) { o.Settings.Targets = []string{"gfx942"} })
+	second := newTree(t, cache, func(o *Options) { o.Targets = []string{"gfx942"} })
 	second.compile(fromCache, "host.cc")
 	if !strings.Contains(second.compile(fromCompiler, "kernel.cu"), "gfx942") {
 		t.Error("no gfx942 code")
@@ -141,10 +141,10 @@ func TestTheUsersCcacheSettingsHold(t *testing.T) {
 	testenv.Files(t, dir, map[string]string{"extra": "2"})
 	second.compile(fromCompiler, "kernel.cu")
 
-	if slices.Contains(first.Setup.plan.Ccache.Defaults, cacheSize) {
+	if slices.Contains(first.Setup.config.Ccache.Defaults, cacheSize) {
 		t.Error("max_size was overridden")
 	}
-	if !slices.Contains(newTree(t, t.TempDir()).Setup.plan.Ccache.Defaults, cacheSize) {
+	if !slices.Contains(newTree(t, t.TempDir()).Setup.config.Ccache.Defaults, cacheSize) {
 		t.Error("the default size was left")
 	}
 }
@@ -204,7 +204,7 @@ func TestAMissIsNotPreprocessedFirst(t *testing.T) {
 func TestOnlyTheGPURuntimeIsDroppedFromThePreloads(t *testing.T) {
 	w := newTree(t, "")
 	env := w.Setup.Env.With("LD_PRELOAD", "libhsa-runtime64.so.1:libm.so.6")
-	out, err := run.Cmd{Name: w.Setup.plan.path(plainName), Args: []string{"printenv", "LD_PRELOAD"}, Env: env}.Output(t.Context())
+	out, err := run.Cmd{Name: w.Setup.config.path(plainName), Args: []string{"printenv", "LD_PRELOAD"}, Env: env}.Output(t.Context())
 	if err != nil || out != "libm.so.6" {
 		t.Errorf("got %q, %v", out, err)
 	}

@@ -96,17 +96,17 @@ func TestWhatMakesNinjaRebuild(t *testing.T) {
 	}
 
 	w.Env["PATH"] = os.Getenv("PATH")
-	w.Settings.DistccHosts = startWorker(t, w.ROCm.CXX).host
-	testenv.Files(t, w.Setup.plan.dir, map[string]string{plainName: "#!an older launcher"})
+	w.DistccHosts = startWorker(t, w.ROCm.CXX).host
+	testenv.Files(t, w.Setup.config.dir, map[string]string{plainName: "#!an older launcher"})
 	expect("ccache, distcc and a new launcher", 0)
-	w.Settings.DistccHosts = ""
+	w.DistccHosts = ""
 
 	w.write(map[string]string{"device.h": "#define OFFSET 5\n"})
 	expect("a header of the device pass", 1)
-	w.Settings.PrecompiledHeaders = true
+	w.PrecompiledHeaders = true
 	expect("precompiled headers on", 2)
 	w.write(map[string]string{"scale.h": "#define SCALE 5\n"})
 	expect("a precompiled header", 2)
-	w.Settings.PrecompiledHeaders = false
+	w.PrecompiledHeaders = false
 	expect("precompiled headers off", 2)
 }

@@ -39,7 +39,8 @@ func parse(argv []string) (c command, ok bool) {
 		arg := argv[i]
 		switch {
 		case outputs[arg] != nil || takesValue(arg):
-			if i++; i == len(argv) {
+			i++
+			if i == len(argv) {
 				return c, false
 			}
 			if output := outputs[arg]; output != nil {
@@ -53,7 +54,7 @@ func parse(argv []string) (c command, ok bool) {
 			c.Listing = true
 		case arg == "-MD":
 			wantsDepfile = true
-		case unusual(arg):
+		case isUnsupported(arg):
 			return c, false
 		case strings.HasPrefix(arg, "-"):
 			c.Flags = append(c.Flags, arg)
@@ -68,7 +69,8 @@ func parse(argv []string) (c command, ok bool) {
 	}
 	if c.Listing {
 		c.Depfile = c.Object
-		if c.Object, ok = strings.CutSuffix(c.Object, listingSuffix); !ok || !c.hip() {
+		c.Object, ok = strings.CutSuffix(c.Object, listingSuffix)
+		if !ok || !c.hip() {
 			return c, false
 		}
 	}
@@ -81,8 +83,9 @@ func parse(argv []string) (c command, ok bool) {
 	return c, slices.Contains([]string{".c", ".cc", ".cpp", ".cxx"}, filepath.Ext(c.Source))
 }
 
-func unusual(arg string) bool {
+func isUnsupported(arg string) bool {
+	prefixes := []string{"@", "-M", "-x", "-Wp,", "-save-temps", "--save-temps",
+		"-ftime-trace", "-fprofile", "-ftest-coverage", "-fmodule"}
 	return slices.Contains([]string{"-", "-E", "-S", "-###", "--coverage", "-fsyntax-only", "-gsplit-dwarf"}, arg) ||
-		slices.ContainsFunc([]string{"@", "-M", "-x", "-Wp,", "-save-temps", "--save-temps", "-ftime-trace", "-fprofile", "-ftest-coverage", "-fmodule"},
-			func(prefix string) bool { return strings.HasPrefix(arg, prefix) })
+		slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(arg, prefix) })
 }

@@ -10,10 +10,12 @@ import (
 func TestParse(t *testing.T) {
 	for line, want := range map[string]command{
 		"/r/clang++ -DA -isystem /i -Xclang -M -MD -MT a.o -MF a.o.d -o a.o -c /s/a.cc": {
-			Compiler: "/r/clang++", Flags: strings.Fields("-DA -isystem /i -Xclang -M"), Source: "/s/a.cc", Object: "a.o", Depfile: "a.o.d", DepTarget: "a.o",
+			Compiler: "/r/clang++", Flags: strings.Fields("-DA -isystem /i -Xclang -M"), Source: "/s/a.cc", Object: "a.o",
+			Depfile: "a.o.d", DepTarget: "a.o",
 		},
 		"/r/hipcc -M /s/a.cu -o /b/a.o.depend.pre -fPIC": {
-			Compiler: "/r/hipcc", Flags: []string{"-fPIC"}, Source: "/s/a.cu", Object: "/b/a.o", Depfile: "/b/a.o.depend.pre", DepTarget: "/b/a.o", Listing: true,
+			Compiler: "/r/hipcc", Flags: []string{"-fPIC"}, Source: "/s/a.cu", Object: "/b/a.o",
+			Depfile: "/b/a.o.depend.pre", DepTarget: "/b/a.o", Listing: true,
 		},
 	} {
 		if got, ok := parse(strings.Fields(line)); !ok || !reflect.DeepEqual(got, want) {

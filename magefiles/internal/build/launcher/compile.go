@@ -42,34 +42,35 @@ func (j job) argv(extra ...string) []string {
 }
 
 // compile is the launcher's first stage: it gets one object made, and tells the build what it depends on.
-func (p *plan) compile(ctx context.Context, argv []string, precompiled bool) error {
+func (cfg *launchConfig) compile(ctx context.Context, argv []string, precompiled bool) error {
 	c, ok := parse(argv)
 	// FindHIP points hipcc at the C++ compiler's folder, which EXTRA_CMAKE_ARGS can change.
 	clangDir := os.Getenv("HIP_CLANG_PATH")
-	otherClang := c.hip() && clangDir != "" && !p.ours(filepath.Join(clangDir, "clang++"))
-	if !ok || isConfigureCheck(argv) || !p.ours(c.Compiler) || otherClang {
-		return p.passOn(argv)
+	otherClang := c.hip() && clangDir != "" && !cfg.isROCmCompiler(filepath.Join(clangDir, "clang++"))
+	if !ok || isConfigureCheck(argv) || !cfg.isROCmCompiler(c.Compiler) || otherClang {
+		return cfg.passThrough(argv)
 	}
-	// FindHIP's script runs `hipcc -M` and then `hipcc -c`. Listing the headers costs as much as many cache hits,
-	// and a compile lists them for nothing. So the first call compiles, and the second collects the object.
+	// FindHIP's script runs `hipcc -M` and then `hipcc -c`. Listing the headers takes as long as many cache hits,
+	// while a compile lists them at no cost. So the first call compiles to the held file and leaves a receipt,
+	// and the second only renames that file.
 	held := c.Object + ".held"
-	receipt := p.scratch(store.Fingerprint(os.Getppid(), c.Flags, c.Source, filepath.Clean(c.Object)))
+	receipt := cfg.scratch(store.Fingerprint(os.Getppid(), c.Flags, c.Source, filepath.Clean(c.Object)))
 	if !c.Listing && os.Remove(receipt) == nil && os.Rename(held, c.Object) == nil {
 		now := time.Now()
 		return os.Chtimes(c.Object, now, now)
 	}
 
-	v, err := p.viewFor(c)
+	v, err := cfg.viewFor(c)
 	if err != nil {
 		return err
 	}
 	j := job{
 		SchemaVersion: store.SchemaVersion, Dir: v.dir, Compiler: c.Compiler, Flags: v.relocateFlags(c.Flags),
 		Source: v.relocate(c.Source), Object: c.Object, HIP: c.hip(), Precompiled: precompiled,
-		Scratch: p.scratch(fmt.Sprint(os.Getpid())),
+		Scratch: cfg.scratch(fmt.Sprint(os.Getpid())),
 	}
-	if isCXX(c.Source) && len(p.ForcedInclude) > 0 {
-		// Without the folder for other languages, whose path would keep ccache from hitting in another work tree.
+	if isCXX(c.Source) && len(cfg.ForcedInclude) > 0 {
+		// Not all of ForcedInclude: its -idirafter path would keep ccache from hitting in another work tree.
 		j.Flags = append(j.Flags, "-include", forcedHeader)
 	}
 	j.Unit = store.Fingerprint(j.Source, v.relocate(filepath.Clean(c.Object)))[:16]
@@ -78,11 +79,11 @@ func (p *plan) compile(ctx context.Context, argv []string, precompiled bool) err
 	}
 	j.Object = v.relocate(j.Object) // older releases of ccache hash its name
 	defer os.Remove(j.depfile())
-	how, err := p.throughCcache(ctx, j)
+	how, err := cfg.throughCcache(ctx, j)
 	if err != nil {
 		return err
 	}
-	p.record(how)
+	cfg.record(how)
 	if c.Depfile != "" {
 		if err := v.publishDepfile(j, c); err != nil {
 			return err
@@ -94,7 +95,7 @@ func (p *plan) compile(ctx context.Context, argv []string, precompiled bool) err
 	return nil
 }
 
-func (v *view) publishDepfile(j job, c command) error {
+func (v *pathView) publishDepfile(j job, c command) error {
 	text, err := os.ReadFile(j.depfile())
 	if err != nil {
 		return err
@@ -112,34 +113,35 @@ func isConfigureCheck(argv []string) bool {
 	return slices.ContainsFunc(argv, func(arg string) bool { return strings.Contains(arg, "CMakeFiles/cmTC_") })
 }
 
-// ours reports whether a compiler is the ROCm one that Install looked at, by whatever path.
-func (p *plan) ours(compiler string) bool {
-	if slices.Contains(p.Compilers, compiler) {
+// isROCmCompiler reports whether a compiler is the ROCm one that Install looked at, by whatever path.
+func (cfg *launchConfig) isROCmCompiler(compiler string) bool {
+	if slices.Contains(cfg.Compilers, compiler) {
 		return true
 	}
 	given, err := os.Stat(compiler)
-	return err == nil && slices.ContainsFunc(p.Compilers, func(path string) bool {
+	return err == nil && slices.ContainsFunc(cfg.Compilers, func(path string) bool {
 		known, err := os.Stat(path)
 		return err == nil && os.SameFile(given, known)
 	})
 }
 
-// gccLike matches the compilers that take GCC's options. hipcc is not one: it has ours from its environment.
+// gccLike matches the compilers that take GCC's options. hipcc is left out: it gets our options from
+// its environment.
 var gccLike = regexp.MustCompile(`(^|-)((amd)?clang(\+\+)?|g?cc|[gc]\+\+)(-[\d.]+)?$`)
 
-// passOn runs a compile that the launcher does not take apart: one by another compiler, or in a form that only
+// passThrough runs a compile that the launcher does not take apart: one by another compiler, or in a form that only
 // a Makefile writes. ccache can still serve it by its own rules.
-func (p *plan) passOn(argv []string) error {
+func (cfg *launchConfig) passThrough(argv []string) error {
 	if !gccLike.MatchString(filepath.Base(argv[0])) {
-		return replace(argv, run.Environ())
+		return execProgram(argv, run.Environ())
 	}
-	argv = slices.Concat(argv, p.PrefixMaps)
+	argv = slices.Concat(argv, cfg.PrefixMaps)
 	if slices.ContainsFunc(argv, isCXX) {
-		argv = append(argv, p.ForcedInclude...)
+		argv = append(argv, cfg.ForcedInclude...)
 	}
-	if p.Ccache != nil && slices.Contains(argv, "-c") && !isConfigureCheck(argv) {
-		argv = slices.Insert(argv, 0, p.Ccache.Path)
-		return replace(argv, run.Environ().With(p.Ccache.sizeDefault()...))
+	if cfg.Ccache != nil && slices.Contains(argv, "-c") && !isConfigureCheck(argv) {
+		argv = slices.Insert(argv, 0, cfg.Ccache.Path)
+		return execProgram(argv, run.Environ().With(cfg.Ccache.sizeDefault()...))
 	}
-	return replace(argv, run.Environ())
+	return execProgram(argv, run.Environ())
 }

@@ -58,7 +58,7 @@ func takeHeaders(dir, file string) ([]string, error) {
 	slices.Sort(headers)
 	// A line marker in a generated source can name a file that is not there.
 	return slices.DeleteFunc(slices.Compact(headers), func(header string) bool {
-		info, err := os.Stat(within(dir, header))
+		info, err := os.Stat(resolve(dir, header))
 		return err != nil || info.IsDir()
 	}), os.Remove(file)
 }

@@ -13,8 +13,8 @@ import (
 	"model-paddle/magefiles/internal/sys/run"
 )
 
-// farm is the distcc workers that passed their check.
-type farm struct {
+// distccHosts are the distcc workers that passed their check.
+type distccHosts struct {
 	Path  string   `json:"path"`
 	Hosts []string `json:"hosts"`
 	Slots int      `json:"slots"`
@@ -23,30 +23,30 @@ type farm struct {
 	Signature string `json:"signature"`
 }
 
-func (p *plan) compileRemotely(ctx context.Context, j job) error {
+func (cfg *launchConfig) compileRemotely(ctx context.Context, j job) error {
 	env := run.Environ()
-	argv, err := p.preprocess(ctx, j, env)
+	argv, err := cfg.preprocess(ctx, j, env)
 	defer os.Remove(j.preprocessed())
 	if err != nil {
 		return err
 	}
-	if err := quietly(ctx, p.Farm.command(j.Dir, argv, j.Object, env, p.Farm.Hosts...)); err != nil {
+	if err := tryRun(ctx, cfg.Distcc.command(j.Dir, argv, j.Object, env, cfg.Distcc.Hosts...)); err != nil {
 		return err
 	}
 	// A worker can be upgraded in the middle of a build.
-	object, err := os.ReadFile(within(j.Dir, j.Object))
+	object, err := os.ReadFile(resolve(j.Dir, j.Object))
 	if err != nil {
 		return err
 	}
-	if !bytes.Contains(object, []byte(p.Farm.Signature)) {
+	if !bytes.Contains(object, []byte(cfg.Distcc.Signature)) {
 		return errors.New("the worker has another compiler")
 	}
 	return j.writeDepfile(nil)
 }
 
 // command runs a compile of preprocessed source on one of hosts.
-func (f *farm) command(dir string, argv []string, object string, env run.Env, hosts ...string) run.Cmd {
-	cmd := child(dir, slices.Concat([]string{f.Path}, argv, []string{"-o", object})...)
+func (d *distccHosts) command(dir string, argv []string, object string, env run.Env, hosts ...string) run.Cmd {
+	cmd := child(dir, slices.Concat([]string{d.Path}, argv, []string{"-o", object})...)
 	// The launcher falls back by itself, within this machine's job count.
 	cmd.Env = env.With("DISTCC_HOSTS", strings.Join(hosts, " "), "DISTCC_FALLBACK", "0")
 	if env["DISTCC_IO_TIMEOUT"] == "" {
@@ -64,9 +64,9 @@ func (j job) preprocessed() string {
 
 // preprocess writes the job's source with every pass expanded, and returns the command, less its -o, that compiles
 // that. distcc does not know HIP, but passes a .ii file on untouched.
-func (p *plan) preprocess(ctx context.Context, j job, env run.Env) ([]string, error) {
+func (cfg *launchConfig) preprocess(ctx context.Context, j job, env run.Env) ([]string, error) {
 	listing := listHeaders(j.headerList())
-	cmd := child(j.Dir, j.argv(slices.Concat(p.PrefixMaps, listing, []string{"-E", "-o", j.preprocessed()})...)...)
+	cmd := child(j.Dir, j.argv(slices.Concat(cfg.PrefixMaps, listing, []string{"-E", "-o", j.preprocessed()})...)...)
 	cmd.Env = env.With("HIPCC_VERBOSE", "1")
 	out, err := cmd.Output(ctx)
 	if err != nil {

@@ -29,7 +29,7 @@ func startWorker(t *testing.T, compiler string) worker {
 }
 
 func (w *tree) useHosts(hosts ...string) string {
-	w.Settings.DistccHosts = strings.Join(hosts, " ")
+	w.DistccHosts = strings.Join(hosts, " ")
 	w.install()
 	return strings.Join(w.Setup.Notes, "\n")
 }
@@ -88,7 +88,8 @@ func TestAWorkerWithAnotherCompilerIsNotUsed(t *testing.T) {
 	add("-O0")
 	good := startWorker(t, w.ROCm.CXX)
 	notes := w.useHosts(other.host, good.host)
-	if !strings.Contains(notes, other.host+": its compiler or device library is not ours") || strings.Join(w.Setup.plan.Farm.Hosts, " ") != good.host {
+	if !strings.Contains(notes, other.host+": its compiler or device library is not ours") ||
+		strings.Join(w.Setup.config.Distcc.Hosts, " ") != good.host {
 		t.Errorf("notes: %s", notes)
 	}
 }
@@ -116,7 +117,7 @@ func TestFallbacksKeepToThisMachinesJobs(t *testing.T) {
 func TestAMistypedHostListIsNamed(t *testing.T) {
 	testenv.LabTool(t, "distcc")
 	w := newTree(t, "")
-	if notes := w.useHosts("127.0.0.1:port"); !strings.Contains(notes, "Correct it in") || w.Setup.Jobs != 2 {
+	if notes := w.useHosts("127.0.0.1:port"); !strings.Contains(notes, "Correct DISTCC_HOSTS") || w.Setup.Jobs != 2 {
 		t.Errorf("notes: %s", notes)
 	}
 }

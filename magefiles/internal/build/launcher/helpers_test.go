@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/dev/fakes/rocmtest"
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/sys/run"
@@ -55,7 +54,7 @@ func newTree(t *testing.T, cacheDir string, changes ...func(*Options)) *tree {
 		env = env.Without("CCACHE_DIR").With("CCACHE_DISABLE", "1")
 	}
 	w := &tree{t: t, Options: Options{
-		Settings: config.Settings{Targets: []string{"gfx1151"}}, ROCm: install, Env: env, Jobs: 2,
+		Targets: []string{"gfx1151"}, ROCm: install, Env: env, Jobs: 2,
 		WorkDir: work, SourceDir: filepath.Join(work, "Paddle"), BuildDir: filepath.Join(work, "build"),
 	}}
 	w.write(sources)
@@ -67,7 +66,7 @@ func newTree(t *testing.T, cacheDir string, changes ...func(*Options)) *tree {
 	return w
 }
 
-func precompiled(o *Options) { o.Settings.PrecompiledHeaders = true }
+func precompiled(o *Options) { o.PrecompiledHeaders = true }
 
 func withEnv(pairs ...string) func(*Options) {
 	return func(o *Options) { o.Env = o.Env.With(pairs...) }
@@ -100,7 +99,7 @@ func (w *tree) try(source string, flags ...string) (string, error) {
 		return out.String(), err
 	}
 	flags = append(flags, "-nogpuinc")
-	for _, target := range w.Settings.Targets {
+	for _, target := range w.Targets {
 		flags = append(flags, "--offload-arch="+target)
 	}
 	err := launch(filepath.Dir(object), w.ROCm.Hipcc, "-M", path, "-o", object+listingSuffix)
@@ -114,7 +113,7 @@ func (w *tree) try(source string, flags ...string) (string, error) {
 func (w *tree) compile(how, source string, flags ...string) string {
 	w.t.Helper()
 	os.Remove(w.object(source))
-	journal := w.Setup.plan.scratch(journalFile)
+	journal := w.Setup.config.scratch(journalFile)
 	before, _ := os.ReadFile(journal)
 	out, err := w.try(source, flags...)
 	if err != nil {
@@ -131,7 +130,7 @@ func (w *tree) dependsOn(source string, files ...string) {
 	w.t.Helper()
 	listed := parseDepfile(testenv.Read(w.t, w.object(source)+listingSuffix))
 	for _, file := range files {
-		if !slices.Contains(listed, within(w.SourceDir, file)) {
+		if !slices.Contains(listed, resolve(w.SourceDir, file)) {
 			w.t.Errorf("%s does not depend on %s: %q", source, file, listed)
 		}
 	}

@@ -2,15 +2,12 @@ package launcher
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/store"
@@ -21,7 +18,9 @@ const hipccFlags = "HIPCC_COMPILE_FLAGS_APPEND"
 
 // Options describe one build. The source, the build folder and the venv lie in WorkDir.
 type Options struct {
-	Settings                     config.Settings
+	Targets                      []string
+	PrecompiledHeaders           bool
+	DistccHosts                  string // as DISTCC_HOSTS spells them
 	ROCm                         rocm.Install
 	WorkDir, SourceDir, BuildDir string
 	Env                          run.Env
@@ -30,111 +29,108 @@ type Options struct {
 
 // Setup is what configure and build need to go through the launcher.
 type Setup struct {
-	CMakeArgs []string // these change with PRECOMPILED_HEADERS alone
+	CMakeArgs []string // only PRECOMPILED_HEADERS changes these
 	Env       run.Env
 	Jobs      int      // this machine's and the distcc workers'
 	Notes     []string // for the user
 
-	plan *plan
+	config *launchConfig
 }
 
 // Install puts the launcher in the work tree, and looks at ccache and the distcc workers.
 // Call it before each build, holding the work tree's lock.
 func Install(ctx context.Context, o Options) (Setup, error) {
-	p := &plan{
+	cfg := &launchConfig{
 		SchemaVersion: store.SchemaVersion, WorkDir: o.WorkDir, BuildDir: o.BuildDir, LocalJobs: max(o.Jobs, 1),
 		Compilers: []string{o.ROCm.CC, o.ROCm.CXX, o.ROCm.Hipcc, filepath.Join(o.ROCm.ClangDir, "clang++")},
 		dir:       filepath.Join(o.WorkDir, "launcher"),
 	}
-	if err := p.place(); err != nil {
-		return Setup{}, fmt.Errorf("cannot install the compiler launcher: %w. Check the disk, then run the command again", err)
+	if err := cfg.createFolder(); err != nil {
+		return Setup{}, fmt.Errorf("cannot install the compiler launcher: %w. "+
+			"Check the disk, then run the command again", err)
 	}
-	p.PrefixMaps = prefixMaps(o.ROCm.Root, p.WorkDir, p.RealWorkDir)
-	if err := p.planForcedInclude(ctx, o); err != nil {
+	cfg.PrefixMaps = prefixMaps(o.ROCm.Root, cfg.WorkDir, cfg.RealWorkDir)
+	if err := cfg.setForcedInclude(ctx, o); err != nil {
 		return Setup{}, err
 	}
-	makefile, err := p.writeMakefile()
+	makefile, err := cfg.writeMakefile()
 	if err != nil {
 		return Setup{}, err
 	}
 
 	name := plainName
-	if o.Settings.PrecompiledHeaders {
+	if o.PrecompiledHeaders {
 		name = precompiledName
 	}
-	s := Setup{plan: p, Jobs: p.LocalJobs, CMakeArgs: []string{
-		"-DCCACHE_PATH=" + p.path(name),
+	s := Setup{config: cfg, Jobs: cfg.LocalJobs, CMakeArgs: []string{
+		"-DCCACHE_PATH=" + cfg.path(name),
 		"-DCMAKE_C_COMPILER_LAUNCHER:STRING=", "-DCMAKE_CXX_COMPILER_LAUNCHER:STRING=",
 		"-DCMAKE_JOB_POOLS=link=1", "-DCMAKE_JOB_POOL_LINK=link",
 	}}
 	// Third parties are CMake or Make projects of their own, which only the environment reaches.
 	// The empty values above keep Paddle itself from being wrapped twice.
-	s.Env = o.Env.With("CMAKE_C_COMPILER_LAUNCHER", p.path(plainName), "CMAKE_CXX_COMPILER_LAUNCHER", p.path(plainName),
-		"MAKEFILES", makefile)
+	s.Env = o.Env.With("CMAKE_C_COMPILER_LAUNCHER", cfg.path(plainName),
+		"CMAKE_CXX_COMPILER_LAUNCHER", cfg.path(plainName), "MAKEFILES", makefile)
 	// Their HIP files go to hipcc with no launcher at all.
-	s.Env[hipccFlags] = strings.TrimSpace(o.Env[hipccFlags] + " " + strings.Join(slices.Concat(p.PrefixMaps, p.ForcedInclude), " "))
+	added := strings.Join(slices.Concat(cfg.PrefixMaps, cfg.ForcedInclude), " ")
+	s.Env[hipccFlags] = strings.TrimSpace(o.Env[hipccFlags] + " " + added)
 	if _, err := o.Env.LookPath("ccache"); err != nil {
-		s.Env = s.Env.Prepend("PATH", p.path("shim"))
+		s.Env = s.Env.Prepend("PATH", cfg.path("shim"))
 	}
 
-	if p.Ccache, err = p.findCcache(ctx, o); err != nil {
+	if cfg.Ccache, err = cfg.findCcache(ctx, o); err != nil {
 		s.Notes = append(s.Notes, err.Error())
 	}
-	if o.Settings.DistccHosts != "" {
+	if o.DistccHosts != "" {
 		var notes []string
-		p.Farm, notes = p.findFarm(ctx, o)
+		cfg.Distcc, notes = cfg.findWorkers(ctx, o)
 		s.Notes = append(s.Notes, notes...)
-		if p.Farm != nil {
-			s.Jobs += p.Farm.Slots
+		if cfg.Distcc != nil {
+			s.Jobs += cfg.Distcc.Slots
 		}
 	}
 	if ctx.Err() != nil {
 		return s, ctx.Err()
 	}
-	return s, store.WriteJSON(p.path(planFile), p)
+	return s, store.WriteJSON(cfg.path(configFile), cfg)
 }
 
-// place lays out the launcher's folder.
-func (p *plan) place() (err error) {
+// createFolder lays out the launcher's folder.
+func (cfg *launchConfig) createFolder() (err error) {
 	for _, dir := range []string{"scratch", "shim", pythonLinks} {
-		if err := os.RemoveAll(p.path(dir)); err != nil {
+		if err := os.RemoveAll(cfg.path(dir)); err != nil {
 			return err
 		}
-		if err := os.MkdirAll(p.path(dir), 0o755); err != nil {
+		if err := os.MkdirAll(cfg.path(dir), 0o755); err != nil {
 			return err
 		}
 	}
-	if err := p.copySelf(); err != nil {
+	if err := cfg.copySelf(); err != nil {
 		return err
 	}
 	for link, to := range map[string]string{
-		precompiledName: plainName, missName: plainName, filepath.Join("shim", shimName): filepath.Join("..", plainName),
+		precompiledName: plainName, missName: plainName,
+		filepath.Join("shim", shimName): filepath.Join("..", plainName),
 	} {
-		if err := os.Symlink(to, p.path(link)); err != nil && !os.IsExist(err) {
+		if err := os.Symlink(to, cfg.path(link)); err != nil && !os.IsExist(err) {
 			return err
 		}
 	}
-	p.RealWorkDir, err = filepath.EvalSymlinks(p.WorkDir)
+	cfg.RealWorkDir, err = filepath.EvalSymlinks(cfg.WorkDir)
 	return err
 }
 
 // copySelf copies the running binary, which has no stable path under Mage, and may even have been replaced by now.
-func (p *plan) copySelf() error {
-	self, err := os.Open("/proc/self/exe")
+func (cfg *launchConfig) copySelf() error {
+	binary, err := os.ReadFile("/proc/self/exe")
 	if err != nil {
 		return err
 	}
-	defer self.Close()
-	partial := p.scratch(plainName)
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE, 0o755)
-	if err != nil {
+	partial := cfg.scratch(plainName)
+	if err := os.WriteFile(partial, binary, 0o755); err != nil {
 		return err
 	}
-	_, err = io.Copy(file, self)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial, p.path(plainName))
+	return os.Rename(partial, cfg.path(plainName))
 }
 
 // prefixMaps hide the paths that stay absolute after relocate. Where two match, the later wins.

@@ -31,11 +31,11 @@ const (
 	shimName = "ccache"
 )
 
-const planFile = "launcher.json"
+const configFile = "launcher.json"
 
-// plan is what Install decided. It is a file beside the launcher and not part of any command line,
+// launchConfig is what Install decided. It is a file beside the launcher and not part of any command line,
 // so Ninja rebuilds nothing when it changes.
-type plan struct {
+type launchConfig struct {
 	SchemaVersion int `json:"schema_version"`
 
 	WorkDir     string   `json:"work_dir"`
@@ -47,18 +47,18 @@ type plan struct {
 	ForcedInclude []string `json:"forced_include"`
 	LocalJobs     int      `json:"local_jobs"`
 
-	Ccache *ccache `json:"ccache"`
-	Farm   *farm   `json:"distcc"`
+	Ccache *ccache      `json:"ccache"`
+	Distcc *distccHosts `json:"distcc"`
 
 	dir string
 }
 
-func (p *plan) path(names ...string) string {
-	return filepath.Join(append([]string{p.dir}, names...)...)
+func (cfg *launchConfig) path(names ...string) string {
+	return filepath.Join(append([]string{cfg.dir}, names...)...)
 }
 
 // scratch is a path in the folder that each Install empties.
-func (p *plan) scratch(name string) string { return p.path("scratch", name) }
+func (cfg *launchConfig) scratch(name string) string { return cfg.path("scratch", name) }
 
 // Invoked reports whether this process was started as the launcher.
 func Invoked() bool {
@@ -78,7 +78,7 @@ func Main() int {
 	case failure.ExitCode >= 0:
 		return failure.ExitCode
 	case failure.Status == "signal: killed":
-		// With no wrapper the shell would say this, and a build goes on with fewer jobs when it reads it.
+		// The build looks for this line, which means that memory ran out, and then retries with fewer jobs.
 		fmt.Fprintf(os.Stderr, "%s: fatal error: Killed signal terminated program %s\n", plainName, failure.Name)
 		return 128 + int(syscall.SIGKILL)
 	}
@@ -87,27 +87,27 @@ func Main() int {
 }
 
 func launch(ctx context.Context, name string, args []string) error {
-	if len(args) == 0 || len(args[0]) > 0 && args[0][0] == '-' {
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
 		fmt.Println("ccache version 0.0: not ccache, but model-paddle's compiler launcher")
 		return nil
 	}
 	dropGPURuntime()
 	compiles := slices.Contains(args, "-c") || slices.Contains(args, "-M") || slices.ContainsFunc(args, isSource)
 	if name == shimName || !compiles && name != missName {
-		return replace(args, run.Environ())
+		return execProgram(args, run.Environ())
 	}
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	p := &plan{dir: filepath.Dir(self)}
-	if err := store.ReadJSON(p.path(planFile), p); err != nil {
-		return fmt.Errorf("%w. Run `go tool mage configure`", err)
+	cfg := &launchConfig{dir: filepath.Dir(self)}
+	if err := store.ReadJSON(cfg.path(configFile), cfg); err != nil {
+		return fmt.Errorf("%w. Run the configure target again", err)
 	}
 	if name == missName {
-		return p.miss(ctx, os.Getenv(jobVariable))
+		return cfg.onCacheMiss(ctx, os.Getenv(jobVariable))
 	}
-	return p.compile(ctx, args, name == precompiledName)
+	return cfg.compile(ctx, args, name == precompiledName)
 }
 
 // dropGPURuntime stops preloading ROCm's runtime, which the build does for the programs that it makes and runs.
@@ -115,13 +115,16 @@ func launch(ctx context.Context, name string, args []string) error {
 func dropGPURuntime() {
 	if preload := os.Getenv("LD_PRELOAD"); preload != "" {
 		libraries := strings.FieldsFunc(preload, func(r rune) bool { return r == ':' || r == ' ' })
-		libraries = slices.DeleteFunc(libraries, func(path string) bool { return strings.HasPrefix(filepath.Base(path), "libhsa-runtime64.") })
+		libraries = slices.DeleteFunc(libraries, func(path string) bool {
+			return strings.HasPrefix(filepath.Base(path), "libhsa-runtime64.")
+		})
 		os.Setenv("LD_PRELOAD", strings.Join(libraries, ":"))
 	}
 }
 
-// replace turns this process into another program, so that a link holds no extra memory and dies as itself.
-func replace(args []string, env run.Env) error {
+// execProgram turns this process into another program,
+// so that a link holds no extra memory and Ninja sees its own exit status.
+func execProgram(args []string, env run.Env) error {
 	path, err := exec.LookPath(args[0])
 	if err != nil {
 		return err
@@ -131,5 +134,5 @@ func replace(args []string, env run.Env) error {
 
 // child is a command that stays in Ninja's process group, so that Ninja can stop it.
 func child(dir string, argv ...string) run.Cmd {
-	return run.Cmd{Name: argv[0], Args: argv[1:], Dir: dir, Interactive: true}
+	return run.Cmd{Name: argv[0], Args: argv[1:], Dir: dir, SameProcessGroup: true}
 }

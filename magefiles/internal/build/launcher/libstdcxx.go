@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -16,18 +17,18 @@ const (
 	forcedHeader                 = "cstdint"
 )
 
-// planForcedInclude sets the options that force the header in, if this host's libstdc++ calls for it.
-func (p *plan) planForcedInclude(ctx context.Context, o Options) error {
+// setForcedInclude sets the options that force the header in, if this host's libstdc++ calls for it.
+func (cfg *launchConfig) setForcedInclude(ctx context.Context, o Options) error {
 	release, err := o.ROCm.Libstdcxx(ctx, o.Env)
 	if err != nil {
-		return fmt.Errorf("%w\nRun `go tool mage detect` for what the compiler lacks", err)
+		return fmt.Errorf("%w\nRun %s for what the compiler lacks", err, self.Command("detect"))
 	}
 	if release < firstLibstdcxxWithoutCstdint {
 		return nil
 	}
 	// One command can compile C or assembler too. Those languages have no such header, and find this empty one.
-	emptyHeaders := p.path("not-cxx")
-	p.ForcedInclude = []string{"-include", forcedHeader, "-idirafter", emptyHeaders}
+	emptyHeaders := cfg.path("not-cxx")
+	cfg.ForcedInclude = []string{"-include", forcedHeader, "-idirafter", emptyHeaders}
 	return store.Write(filepath.Join(emptyHeaders, forcedHeader), nil, 0o644)
 }
 

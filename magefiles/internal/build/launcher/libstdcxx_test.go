@@ -15,7 +15,7 @@ const lacksCstdint = "#include <string>\nstd::uint8_t byte;\n"
 
 func needLibstdcxx15(t *testing.T, w *tree) {
 	t.Helper()
-	if len(w.Setup.plan.ForcedInclude) > 0 {
+	if len(w.Setup.config.ForcedInclude) > 0 {
 		return
 	}
 	if release, _ := w.ROCm.Libstdcxx(t.Context(), w.Env); release < firstLibstdcxxWithoutCstdint {

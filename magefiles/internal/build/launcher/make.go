@@ -17,8 +17,8 @@ endif
 
 // writeMakefile writes the file for MAKEFILES, which Make reads before any other. It puts the launcher in front of
 // the compilers of third parties that Make builds. CC and CXX cannot carry it: CMake and FindHIP read those too.
-func (p *plan) writeMakefile() (string, error) {
-	path := p.path("launcher.mk")
-	text := fmt.Sprintf(wrapVariable, "CC", p.path(plainName)) + fmt.Sprintf(wrapVariable, "CXX", p.path(plainName))
+func (cfg *launchConfig) writeMakefile() (string, error) {
+	path := cfg.path("launcher.mk")
+	text := fmt.Sprintf(wrapVariable, "CC", cfg.path(plainName)) + fmt.Sprintf(wrapVariable, "CXX", cfg.path(plainName))
 	return path, store.Write(path, []byte(text), 0o644)
 }

@@ -14,38 +14,39 @@ import (
 	"model-paddle/magefiles/internal/sys/run"
 )
 
-// mallocTuning suits clang, which makes and frees millions of small nodes all over a large heap: use huge pages, keep
+// mallocTuning is for clang, which makes and frees millions of small nodes all over a large heap: use huge pages, keep
 // freed nodes at hand, and grow 16 MB at a time. A system that lacks one of these ignores it.
 // Raising glibc.malloc.tcache_max as well makes clang about 50% slower.
 const mallocTuning = "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=65535:glibc.malloc.top_pad=16777216"
 
-// produce makes the job's object and depfile by the fastest way that works, and says which that was.
+// makeObject makes the job's object and depfile by the fastest way that works, and says which that was.
 // Only the last way, a plain compile here, can fail the build or print an error.
-func (p *plan) produce(ctx context.Context, j job) (string, error) {
+func (cfg *launchConfig) makeObject(ctx context.Context, j job) (string, error) {
 	// The user's own choices come later, so they win.
 	os.Setenv("GLIBC_TUNABLES", strings.TrimSuffix(mallocTuning+":"+os.Getenv("GLIBC_TUNABLES"), ":"))
-	if p.Farm != nil {
+	if cfg.Distcc != nil {
 		var slot *flock.Flock
-		if p.Farm.Local {
-			slot = p.freeSlot()
+		if cfg.Distcc.Local {
+			slot = cfg.freeSlot()
 		}
-		if slot == nil && p.compileRemotely(ctx, j) == nil {
+		if slot == nil && cfg.compileRemotely(ctx, j) == nil {
 			return fromWorker, nil
 		}
 		// Ninja runs enough jobs for every worker. If those die, this machine's memory must not take them all.
-		for ; slot == nil; slot = p.freeSlot() {
+		for slot == nil {
 			time.Sleep(100 * time.Millisecond)
+			slot = cfg.freeSlot()
 		}
 		defer slot.Close()
 	}
 	if j.Precompiled {
-		if flags, headers := p.precompiledFor(ctx, j); flags != nil {
-			if quietly(ctx, p.local(j, flags...)) == nil && j.writeDepfile(headers) == nil {
+		if flags, headers := cfg.precompiledFor(ctx, j); flags != nil {
+			if tryRun(ctx, cfg.localCommand(j, flags...)) == nil && j.writeDepfile(headers) == nil {
 				return fromPrecompiled, nil
 			}
 		}
 	}
-	cmd := p.local(j)
+	cmd := cfg.localCommand(j)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	defer os.Remove(j.headerList())
 	if err := cmd.Run(ctx); err != nil {
@@ -56,16 +57,16 @@ func (p *plan) produce(ctx context.Context, j job) (string, error) {
 
 func (j job) headerList() string { return j.Scratch + ".headers" }
 
-// local is the command that compiles the job on this machine.
-func (p *plan) local(j job, extra ...string) run.Cmd {
-	argv := j.argv(slices.Concat(extra, p.PrefixMaps, listHeaders(j.headerList()), []string{"-o", j.Object, "-c"})...)
-	if p.Ccache != nil {
-		argv = slices.Concat(p.Ccache.Prefix, argv)
+// localCommand is the command that compiles the job on this machine.
+func (cfg *launchConfig) localCommand(j job, extra ...string) run.Cmd {
+	argv := j.argv(slices.Concat(extra, cfg.PrefixMaps, listHeaders(j.headerList()), []string{"-o", j.Object, "-c"})...)
+	if cfg.Ccache != nil {
+		argv = slices.Concat(cfg.Ccache.Prefix, argv)
 	}
 	return child(j.Dir, argv...)
 }
 
-// writeDepfile lists the source, the headers that every pass read, and more.
+// writeDepfile lists the source, the headers that every pass read, and those in more.
 func (j job) writeDepfile(more []string) error {
 	headers, err := takeHeaders(j.Dir, j.headerList())
 	if err != nil {
@@ -73,11 +74,13 @@ func (j job) writeDepfile(more []string) error {
 	}
 	headers = append(headers, more...)
 	slices.Sort(headers)
-	return os.WriteFile(j.depfile(), formatDepfile("object", slices.Insert(slices.Compact(headers), 0, j.Source)), 0o644)
+	files := slices.Insert(slices.Compact(headers), 0, j.Source)
+	return os.WriteFile(j.depfile(), formatDepfile("object", files), 0o644)
 }
 
-// quietly runs an attempt that has a fallback. Its warnings show only if it works: its errors would mislead a diagnosis.
-func quietly(ctx context.Context, cmd run.Cmd) error {
+// tryRun runs an attempt that has a fallback.
+// Its warnings show only if it works: its errors would mislead a diagnosis.
+func tryRun(ctx context.Context, cmd run.Cmd) error {
 	var messages bytes.Buffer
 	cmd.Stderr = &messages
 	err := cmd.Run(ctx)
@@ -88,9 +91,9 @@ func quietly(ctx context.Context, cmd run.Cmd) error {
 }
 
 // freeSlot takes one of this machine's compile slots, or returns nil when all are busy.
-func (p *plan) freeSlot() *flock.Flock {
-	for i := range p.LocalJobs {
-		slot := flock.New(p.scratch(fmt.Sprintf("slot%d", i)))
+func (cfg *launchConfig) freeSlot() *flock.Flock {
+	for i := range cfg.LocalJobs {
+		slot := flock.New(cfg.scratch(fmt.Sprintf("slot%d", i)))
 		// Where locks do not work, compiling at once is better than waiting for ever.
 		if locked, err := slot.TryLock(); locked || err != nil {
 			return slot

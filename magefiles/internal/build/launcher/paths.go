@@ -36,10 +36,10 @@ func mapPaths(flags []string, change func(option, path string) string) []string 
 	return out
 }
 
-// view names files so that a command reads the same in every work tree and for every Python.
+// pathView names files so that a command reads the same in every work tree and for every Python.
 // That is what lets ccache hit across them, and it keeps the builder's paths out of __FILE__.
-type view struct {
-	*plan
+type pathView struct {
+	*launchConfig
 	dir   string            // where the compiler runs
 	up    string            // from there to the work tree, such as "../"; "" when dir is outside it
 	links map[string]string // a link's name in this view, to the folder that it stands for
@@ -47,7 +47,7 @@ type view struct {
 
 // viewFor chooses where a command runs. FindHIP starts each in its object's folder, and those move
 // to the build folder, so that all files of a library have equal flags.
-func (p *plan) viewFor(c command) (*view, error) {
+func (cfg *launchConfig) viewFor(c command) (*pathView, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
@@ -58,20 +58,20 @@ func (p *plan) viewFor(c command) (*view, error) {
 		return path
 	})
 	if movable {
-		dir = p.BuildDir
+		dir = cfg.BuildDir
 	}
-	v := &view{plan: p, links: map[string]string{}}
+	v := &pathView{launchConfig: cfg, links: map[string]string{}}
 	if v.dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return nil, err
 	}
-	if strings.HasPrefix(v.dir, p.RealWorkDir+"/") {
-		v.up = strings.Repeat("../", strings.Count(v.dir[len(p.RealWorkDir):], "/"))
+	if strings.HasPrefix(v.dir, cfg.RealWorkDir+"/") {
+		v.up = strings.Repeat("../", strings.Count(v.dir[len(cfg.RealWorkDir):], "/"))
 	}
 	return v, nil
 }
 
 // relocate rewrites a path for the compiler.
-func (v *view) relocate(path string) string {
+func (v *pathView) relocate(path string) string {
 	for _, root := range []string{v.WorkDir, v.RealWorkDir} {
 		if rest, ok := strings.CutPrefix(path, root+"/"); ok && v.up != "" {
 			return v.up + rest
@@ -82,7 +82,7 @@ func (v *view) relocate(path string) string {
 
 // relocateFlags rewrites the include options. Python's folders, whose names hold its version, go through
 // links with fixed names. ccache still reads the headers behind them, so a file that includes one misses.
-func (v *view) relocateFlags(flags []string) []string {
+func (v *pathView) relocateFlags(flags []string) []string {
 	versioned := regexp.MustCompile(`^/.*/python3\.\d+[a-z]*(/.*)?$`)
 	return mapPaths(flags, func(option, path string) string {
 		if option != "-I" && option != "-isystem" || !strings.Contains(path, "/python3.") {
@@ -103,7 +103,7 @@ func (v *view) relocateFlags(flags []string) []string {
 }
 
 // restore gives a file that the compiler read the name that Ninja and FindHIP know it by.
-func (v *view) restore(path string) string {
+func (v *pathView) restore(path string) string {
 	for link, dir := range v.links {
 		if rest, ok := strings.CutPrefix(path, link+"/"); ok {
 			return dir + "/" + rest
@@ -112,11 +112,11 @@ func (v *view) restore(path string) string {
 	if rest, ok := strings.CutPrefix(path, v.up); ok && v.up != "" && !strings.HasPrefix(rest, "../") {
 		return v.WorkDir + "/" + rest
 	}
-	return within(v.dir, path)
+	return resolve(v.dir, path)
 }
 
-// within is what path means to a program that runs in dir. It is not cleaned, since ".." may follow a link.
-func within(dir, path string) string {
+// resolve is what path means to a program that runs in dir. It is not cleaned, since ".." may follow a link.
+func resolve(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}

@@ -24,7 +24,7 @@ func stamp(dir string, headers []string, below layer) (string, time.Time) {
 	var newest time.Time
 	var facts []int64
 	for _, file := range slices.Concat(headers, []string{below.file}) {
-		if info, err := os.Stat(within(dir, file)); err == nil && !info.IsDir() {
+		if info, err := os.Stat(resolve(dir, file)); err == nil && !info.IsDir() {
 			facts = append(facts, info.Size(), info.ModTime().UnixNano())
 			if info.ModTime().After(newest) {
 				newest = info.ModTime()
@@ -34,15 +34,15 @@ func stamp(dir string, headers []string, below layer) (string, time.Time) {
 	return store.Fingerprint(facts), newest
 }
 
-// ensure returns a layer, making it if it is missing or stale. It returns the zero layer if that fails,
-// or if another job is at it and wait is false.
-func (p *plan) ensure(ctx context.Context, j job, ps pass, below layer, header string, wait bool) layer {
+// ensureLayer returns a layer, making it if it is missing or stale. It returns the zero layer if that fails,
+// or if another job is making it and wait is false.
+func (cfg *launchConfig) ensureLayer(ctx context.Context, j job, ps pass, below layer, header string, wait bool) layer {
 	key := store.Fingerprint(j.Dir, j.Compiler, ps.flags, header)[:16]
-	base := p.path("precompiled", key)
-	lock := flock.New(p.scratch(key + ".lock"))
+	base := cfg.path("precompiled", key)
+	lock := flock.New(cfg.scratch(key + ".lock"))
 	defer lock.Close()
 	if wait {
-		_ = lock.Lock() // the next line finds a failure
+		_ = lock.Lock() // if this fails, so does TryLock
 	}
 	if locked, _ := lock.TryLock(); !locked {
 		return layer{}
@@ -54,20 +54,23 @@ func (p *plan) ensure(ctx context.Context, j job, ps pass, below layer, header s
 		}
 	}
 	// One failure is enough for this build. Trying for every file would double its parsing.
-	failed := p.scratch(key + ".failed")
+	failed := cfg.scratch(key + ".failed")
 	if store.Exists(failed) {
 		return layer{}
 	}
-	headers, err := p.precompile(ctx, j, ps, below, header, base)
+	headers, err := cfg.precompile(ctx, j, ps, below, header, base)
 	if err != nil {
 		_ = os.WriteFile(failed, []byte(err.Error()), 0o644)
-		fmt.Fprintf(os.Stderr, "%s: note: going on without precompiling %s; the reason is in %s\n", plainName, header, failed)
+		fmt.Fprintf(os.Stderr, "%s: note: going on without precompiling %s; the reason is in %s\n",
+			plainName, header, failed)
 		return layer{}
 	}
 	return layer{base + ".pch", headers}
 }
 
-func (p *plan) precompile(ctx context.Context, j job, ps pass, below layer, header, base string) ([]string, error) {
+func (cfg *launchConfig) precompile(
+	ctx context.Context, j job, ps pass, below layer, header, base string,
+) ([]string, error) {
 	source := base + ".h"
 	if j.HIP {
 		source = base + ".cu"
@@ -77,12 +80,13 @@ func (p *plan) precompile(ctx context.Context, j job, ps pass, below layer, head
 	}
 	started, list := time.Now(), j.Scratch+".precompiled"
 	defer os.Remove(list)
-	argv := slices.Concat([]string{j.Compiler}, ps.flags, p.PrefixMaps, listHeaders(list))
+	argv := slices.Concat([]string{j.Compiler}, ps.flags, cfg.PrefixMaps, listHeaders(list))
 	if below.file != "" {
 		argv = append(argv, ps.use(below)...)
 	}
 	// Clang renames its output into place, so a compile that is reading the old file is not disturbed.
-	if err := child(j.Dir, append(argv, "-fpch-instantiate-templates", source, "-o", base+".pch")...).Run(ctx); err != nil {
+	argv = append(argv, "-fpch-instantiate-templates", source, "-o", base+".pch")
+	if err := child(j.Dir, argv...).Run(ctx); err != nil {
 		return nil, err
 	}
 	headers, err := takeHeaders(j.Dir, list)
@@ -93,7 +97,8 @@ func (p *plan) precompile(ctx context.Context, j job, ps pass, below layer, head
 	slices.Sort(headers)
 	record := layerRecord{SchemaVersion: store.SchemaVersion, Headers: slices.Compact(headers)}
 	var newest time.Time
-	if record.Stamp, newest = stamp(j.Dir, record.Headers, below); newest.After(started) {
+	record.Stamp, newest = stamp(j.Dir, record.Headers, below)
+	if newest.After(started) {
 		return nil, fmt.Errorf("a header changed while %s was being precompiled", header)
 	}
 	return record.Headers, store.WriteJSON(base+".json", record)

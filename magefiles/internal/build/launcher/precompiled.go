@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// The headers that are precompiled, each on top of the one before. A file gets as many layers as suit it.
+// The headers that are precompiled, each on top of the one before. A file gets as many layers as it can use.
 const (
 	// Nearly every kernel file reads this one. It brings in the device contexts and ROCm's libraries.
 	registryHeader = "paddle/phi/core/kernel_registry.h"
@@ -17,7 +17,7 @@ const (
 // pass is one of the times that clang parses a file. HIP has one for the host and one for each GPU target.
 type pass struct {
 	flags []string // the job's, narrowed to this pass
-	scope string   // the option that gives the next one to this pass alone; "" for C++
+	scope string   // the -Xarch option that limits the next option to this pass; "" for C++
 }
 
 func passes(j job) []pass {
@@ -40,7 +40,8 @@ func passes(j job) []pass {
 		if len(targets) > 1 {
 			scope = "-Xarch_" + target
 		}
-		all = append(all, pass{slices.Concat(common, emit, []string{"--cuda-device-only", "--offload-arch=" + target}), scope})
+		flags := slices.Concat(common, emit, []string{"--cuda-device-only", "--offload-arch=" + target})
+		all = append(all, pass{flags, scope})
 	}
 	return all
 }
@@ -60,21 +61,21 @@ func (ps pass) use(l layer) []string {
 }
 
 // precompiledFor returns the options that give a job its precompiled headers, and the files that those stand for.
-func (p *plan) precompiledFor(ctx context.Context, j job) (flags, headers []string) {
-	if strings.HasSuffix(j.Source, ".c") || !suits(j, registryHeader, nil) {
+func (cfg *launchConfig) precompiledFor(ctx context.Context, j job) (flags, headers []string) {
+	if strings.HasSuffix(j.Source, ".c") || !canUsePCH(j, registryHeader, nil) {
 		return nil, nil
 	}
 	all := passes(j)
-	layers := p.stack(ctx, j, all, make([]layer, len(all)), registryHeader)
+	layers := cfg.addLayers(ctx, j, all, make([]layer, len(all)), registryHeader)
 	if layers == nil {
 		return nil, nil
 	}
 	covered := coveredBy(j.Dir, layers)
-	if !suits(j, registryHeader, covered) {
+	if !canUsePCH(j, registryHeader, covered) {
 		return nil, nil
 	}
-	if suits(j, eigenHeader, covered) {
-		if higher := p.stack(ctx, j, all, layers, eigenHeader); higher != nil {
+	if canUsePCH(j, eigenHeader, covered) {
+		if higher := cfg.addLayers(ctx, j, all, layers, eigenHeader); higher != nil {
 			layers = higher
 		}
 	}
@@ -95,20 +96,20 @@ func coveredBy(dir string, layers []layer) map[string]bool {
 	covered := map[string]bool{}
 	for header, count := range passes {
 		if count == len(layers) {
-			covered[filepath.Clean(within(dir, header))] = true
+			covered[filepath.Clean(resolve(dir, header))] = true
 		}
 	}
 	return covered
 }
 
-// stack puts a header on top of each pass's layer. It returns nil if that fails for any.
-func (p *plan) stack(ctx context.Context, j job, all []pass, below []layer, header string) []layer {
+// addLayers puts a header on top of each pass's layer. It returns nil if that fails for any.
+func (cfg *launchConfig) addLayers(ctx context.Context, j job, all []pass, below []layer, header string) []layer {
 	layers := make([]layer, len(all))
 	// The first round makes whatever no other job is making, so that jobs share the work rather than queue for it.
 	for _, wait := range []bool{false, true} {
 		for i, ps := range all {
 			if layers[i].file == "" {
-				layers[i] = p.ensure(ctx, j, ps, below[i], header, wait)
+				layers[i] = cfg.ensureLayer(ctx, j, ps, below[i], header, wait)
 			}
 			if wait && layers[i].file == "" {
 				return nil

@@ -13,7 +13,7 @@ import (
 func TestPrecompiledHeadersGiveTheSameObjectsInACacheOfTheirOwn(t *testing.T) {
 	for _, targets := range [][]string{{"gfx1151"}, {"gfx90a:xnack+", "gfx942"}} {
 		cache := t.TempDir()
-		choose := func(o *Options) { o.Settings.Targets = targets }
+		choose := func(o *Options) { o.Targets = targets }
 		plain, first, second := newTree(t, cache, choose), newTree(t, cache, choose, precompiled), newTree(t, cache, choose, precompiled)
 		for _, source := range []string{"kernel.cu", "host.cc"} {
 			if plain.compile(fromCompiler, source) != first.compile(fromPrecompiled, source) {
@@ -74,7 +74,7 @@ func TestEigenIsPrecompiledOnlyForFilesThatReadIt(t *testing.T) {
 			t.Errorf("%s: the objects differ", source)
 		}
 		w.dependsOn(source, eigenHeader, "scale.h")
-		if made, _ := filepath.Glob(w.Setup.plan.path("precompiled", "*.pch")); len(made) != layers {
+		if made, _ := filepath.Glob(w.Setup.config.path("precompiled", "*.pch")); len(made) != layers {
 			t.Errorf("%s: %d precompiled headers, want %d", source, len(made), layers)
 		}
 	}
@@ -89,7 +89,7 @@ func TestEigenIsPrecompiledOnlyForFilesThatReadIt(t *testing.T) {
 func TestAnyFailureRetriesWithoutPrecompiledHeaders(t *testing.T) {
 	w := newTree(t, "", precompiled)
 	want := w.compile(fromPrecompiled, "kernel.cu")
-	files, _ := filepath.Glob(w.Setup.plan.path("precompiled", "*.pch"))
+	files, _ := filepath.Glob(w.Setup.config.path("precompiled", "*.pch"))
 	for _, file := range files {
 		testenv.Files(t, "/", map[string]string{file: "damaged"})
 	}
@@ -147,12 +147,12 @@ func TestSuits(t *testing.T) {
 		"#include HEADER\n" + wanted:                                 false,
 	} {
 		testenv.Files(t, dir, map[string]string{"file.cc": text})
-		if got := suits(job{Dir: dir, Source: "file.cc", Flags: []string{"-I."}}, "wanted.h", covered); got != want {
+		if got := canUsePCH(job{Dir: dir, Source: "file.cc", Flags: []string{"-I."}}, "wanted.h", covered); got != want {
 			t.Errorf("%q: got %v", text, got)
 		}
 	}
 	testenv.Files(t, dir, map[string]string{"file.cc": wanted})
-	if suits(job{Dir: dir, Source: "file.cc", Flags: strings.Fields("-I. -include macro.h")}, "wanted.h", covered) {
+	if canUsePCH(job{Dir: dir, Source: "file.cc", Flags: strings.Fields("-I. -include macro.h")}, "wanted.h", covered) {
 		t.Error("a forced include went unnoticed")
 	}
 }
@@ -164,12 +164,12 @@ func FuzzSuits(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		testenv.Files(t, dir, map[string]string{"header.h": text, "file.cc": "#define M\n#include \"header.h\"\n"})
 		j := job{Dir: dir, Source: "file.cc", Flags: []string{"-I."}}
-		if suits(j, "wanted.h", map[string]bool{}) {
-			t.Error("suits a file that starts with a macro")
+		if canUsePCH(j, "wanted.h", map[string]bool{}) {
+			t.Error("accepts a file that starts with a macro")
 		}
 		j.Source = "header.h"
-		if suits(j, "wanted.h", map[string]bool{}) && !strings.Contains(text, "#") {
-			t.Error("suits a file with no directive")
+		if canUsePCH(j, "wanted.h", map[string]bool{}) && !strings.Contains(text, "#") {
+			t.Error("accepts a file with no directive")
 		}
 	})
 }

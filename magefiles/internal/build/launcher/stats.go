@@ -27,23 +27,24 @@ type Stats struct {
 
 // Stats reads the launcher's own count. ccache's would include the user's other builds.
 func (s Setup) Stats() Stats {
-	if s.plan == nil {
+	if s.config == nil {
 		return Stats{}
 	}
-	journal, _ := os.ReadFile(s.plan.scratch(journalFile)) // absent until something compiles
+	journal, _ := os.ReadFile(s.config.scratch(journalFile)) // absent until something compiles
 	count := map[string]int{}
 	for how := range strings.FieldsSeq(string(journal)) {
 		count[how]++
 	}
 	return Stats{
-		Ccache: s.plan.Ccache != nil, Hits: count[fromCache], Precompiled: count[fromPrecompiled], Remote: count[fromWorker],
+		Ccache: s.config.Ccache != nil, Hits: count[fromCache],
+		Precompiled: count[fromPrecompiled], Remote: count[fromWorker],
 		Misses: count[fromCompiler] + count[fromPrecompiled] + count[fromWorker],
 	}
 }
 
 // record counts one compile. A lost count is no reason to fail it.
-func (p *plan) record(how string) {
-	if file, err := os.OpenFile(p.scratch(journalFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644); err == nil {
+func (cfg *launchConfig) record(how string) {
+	if file, err := os.OpenFile(cfg.scratch(journalFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644); err == nil {
 		fmt.Fprintln(file, how)
 		file.Close()
 	}

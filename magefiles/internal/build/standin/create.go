@@ -8,10 +8,10 @@ import (
 	"model-paddle/magefiles/internal/cache"
 )
 
-// once runs work unless done, one process at a time. work builds in a scratch folder and renames its results
-// into dir, so a killed run leaves nothing that looks finished.
-func once(ctx context.Context, dir string, done func() bool, work func(scratch string) error) error {
-	if done() {
+// createIfMissing runs create unless present, one process at a time. create builds in a scratch folder and renames
+// its results into dir, so a killed run leaves nothing that looks finished.
+func createIfMissing(ctx context.Context, dir string, present func() bool, create func(scratch string) error) error {
+	if present() {
 		return nil
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -22,7 +22,7 @@ func once(ctx context.Context, dir string, done func() bool, work func(scratch s
 		return err
 	}
 	defer unlock()
-	if done() {
+	if present() {
 		return nil
 	}
 	scratch := filepath.Join(dir, ".standin-scratch")
@@ -30,5 +30,5 @@ func once(ctx context.Context, dir string, done func() bool, work func(scratch s
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	return work(scratch)
+	return create(scratch)
 }

@@ -23,23 +23,25 @@ const (
 	Eigen         = "eigen"          // the include folder of the second
 )
 
-// wheelName holds a wheel's version, Python, ABI and first platform.
+// wheelName captures a wheel's version, Python, ABI and first platform.
 var wheelName = regexp.MustCompile(`^paddlepaddle-(\d[\w.]*)-cp(\d+)-(\w+)-(\w+)[\w.]*\.whl$`)
 
 // pinnedPaddle is what the recipe of the checkout at root says of the Paddle to stand in for.
 func pinnedPaddle(root string) (recipe.Paddle, error) {
 	dir := filepath.Join(root, "patches")
 	paddle, err := recipe.LoadPaddle(dir)
-	if err == nil && (paddle.Tag == "" || paddle.Date.IsZero() || !wheelName.MatchString(paddle.Wheel) || paddle.WheelSHA256 == "") {
-		err = fmt.Errorf("the stand-in needs tag, date, wheel (a paddlepaddle wheel's file name) and wheel_sha256 in %s. "+
-			"See patches/README.md", filepath.Join(dir, recipe.PaddleFile))
+	if err == nil && (paddle.Tag == "" || paddle.Date.IsZero() ||
+		!wheelName.MatchString(paddle.Wheel) || paddle.WheelSHA256 == "") {
+		err = fmt.Errorf("the stand-in needs tag, date, wheel (a paddlepaddle wheel's file name) "+
+			"and wheel_sha256 in %s. See patches/README.md", filepath.Join(dir, recipe.PaddleFile))
 	}
 	return paddle, err
 }
 
 // requirements pins the very files, since their content is part of the stand-in's commit.
 func requirements(paddle recipe.Paddle) string {
-	return fmt.Sprintf("paddlepaddle==%s --hash=sha256:%s\n", wheelName.FindStringSubmatch(paddle.Wheel)[1], paddle.WheelSHA256) +
+	version := wheelName.FindStringSubmatch(paddle.Wheel)[1]
+	return fmt.Sprintf("paddlepaddle==%s --hash=sha256:%s\n", version, paddle.WheelSHA256) +
 		"cmeel-eigen==3.4.1 --hash=sha256:0ccd7b73fe8a72e2729784253c982e75d1790e0a8c71f302eb5a1fb1dd3a8a90\n"
 }
 
@@ -55,9 +57,9 @@ func Download(ctx context.Context, root, dir, python string, out *ui.Printer) er
 		return store.Exists(filepath.Join(dir, PaddleInclude)) && store.Exists(filepath.Join(dir, Eigen)) &&
 			len(otherWheels(wheels, paddle)) == 0
 	}
-	return once(ctx, dir, present, func(scratch string) error {
+	return createIfMissing(ctx, dir, present, func(scratch string) error {
 		out.Step("Downloading Paddle's CPU wheel for its headers, and Eigen (200 MB, once)")
-		// After a version bump, the old headers go before the old wheel that gives them away.
+		// The old wheel is the only sign that the headers are of an earlier version, so it is removed last.
 		for _, other := range otherWheels(wheels, paddle) {
 			if err := cache.Remove(filepath.Join(dir, PaddleInclude)); err != nil {
 				return err
@@ -67,7 +69,8 @@ func Download(ctx context.Context, root, dir, python string, out *ui.Printer) er
 			}
 		}
 		if err := fetch(ctx, paddle, python, scratch, wheels); err != nil {
-			return fmt.Errorf("could not download the stand-in's headers: %w\nCheck pip's index and proxy settings, then run the command again", err)
+			return fmt.Errorf("could not download the stand-in's headers: %w\n"+
+				"Check pip's index and proxy settings, then run the command again", err)
 		}
 		for _, part := range []struct{ name, wheel, folder string }{
 			{PaddleInclude, paddle.Wheel, "paddle/include"},
@@ -76,10 +79,11 @@ func Download(ctx context.Context, root, dir, python string, out *ui.Printer) er
 			if store.Exists(filepath.Join(dir, part.name)) {
 				continue
 			}
-			if err := unpack(filepath.Join(wheels, part.wheel), part.folder, filepath.Join(scratch, part.name)); err != nil {
+			unpacked := filepath.Join(scratch, part.name)
+			if err := unpack(filepath.Join(wheels, part.wheel), part.folder, unpacked); err != nil {
 				return err
 			}
-			if err := os.Rename(filepath.Join(scratch, part.name), filepath.Join(dir, part.name)); err != nil {
+			if err := os.Rename(unpacked, filepath.Join(dir, part.name)); err != nil {
 				return err
 			}
 		}
@@ -110,8 +114,9 @@ func fetch(ctx context.Context, paddle recipe.Paddle, interpreter, scratch, whee
 	}
 	// Only headers are taken, so the wheel need not suit this Python.
 	tags := wheelName.FindStringSubmatch(paddle.Wheel)
-	return python.Pip(ctx, venv.Python(), nil, "download", "--no-deps", "--only-binary=:all:", "--python-version="+tags[2],
-		"--implementation=cp", "--abi="+tags[3], "--platform="+tags[4], "--dest", wheels, "--requirement", list)
+	return python.Pip(ctx, venv.Python(), nil, "download", "--no-deps", "--only-binary=:all:",
+		"--python-version="+tags[2], "--implementation=cp", "--abi="+tags[3], "--platform="+tags[4],
+		"--dest", wheels, "--requirement", list)
 }
 
 func unpack(wheel, folder, dst string) error {

@@ -17,14 +17,16 @@ func publishAll(ctx context.Context, tree files, dir, tag string) error {
 		}
 	}
 	// Paddle clones this one's moving branch during the build.
-	if _, err := tree.take("third_party/flashattn_hip").publish(ctx, filepath.Join(dir, "flash-attention.git"), "dcu", "v1", nil); err != nil {
+	flashAttention := tree.take("third_party/flashattn_hip")
+	if _, err := flashAttention.publish(ctx, filepath.Join(dir, "flash-attention.git"), "dcu", "v1", nil); err != nil {
 		return err
 	}
 	// Nothing may fetch OpenVINO, which is huge. Here it does not exist.
 	submodules := map[string]string{"third_party/openvino": strings.Repeat("1", 40)}
-	const entry = "[submodule \"third_party/%[1]s\"]\n\tpath = third_party/%[1]s\n\turl = " + remote + "%[1]s.git\n\tignore = dirty\n"
+	const entry = "[submodule \"third_party/%[1]s\"]\n\tpath = third_party/%[1]s\n" +
+		"\turl = " + remote + "%[1]s.git\n\tignore = dirty\n"
 	tree[".gitmodules"] = fmt.Sprintf(entry, "openvino")
-	for _, name := range []string{"eigen3", "glog", "gloo", "onednn", "rocksdb", "warpctc", "warprnnt", "xxhash", "yaml-cpp"} {
+	for _, name := range strings.Fields("eigen3 glog gloo onednn rocksdb warpctc warprnnt xxhash yaml-cpp") {
 		commit, err := tree.take("third_party/"+name).publish(ctx, filepath.Join(dir, name+".git"), "main", "v1", nil)
 		if err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/sys/git"
 )
 
@@ -58,11 +59,12 @@ func (f files) publish(ctx context.Context, dir, branch, tag string, submodules 
 		return "", err
 	}
 	repo := git.Repo(dir)
-	if err := repo.Run(ctx, "init", "--bare", "--template=", "--object-format=sha1", "--initial-branch="+branch); err != nil {
+	err := repo.Run(ctx, "init", "--bare", "--template=", "--object-format=sha1", "--initial-branch="+branch)
+	if err != nil {
 		return "", err
 	}
 	const message = "Stand-in\n"
-	date := cmp.Or(f[dateFile], "1767225600 +0000") // any fixed day does for a third party
+	date := cmp.Or(f[dateFile], recipe.CommitTime) // any fixed day does for a third party
 	var stream bytes.Buffer
 	fmt.Fprintf(&stream, "commit refs/heads/%s\nmark :1\ncommitter %s <%s> %s\ndata %d\n%s",
 		branch, git.Name, git.Email, date, len(message), message)

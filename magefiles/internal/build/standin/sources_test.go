@@ -26,12 +26,14 @@ func edit(t *testing.T, group string, files map[string]string) (dir, status stri
 // The ways in which Paddle's other sources choose targets, cut down to what CMake can run as a script.
 func TestTargetsReachTheFlagsOfOtherSources(t *testing.T) {
 	const loop = "foreach(gpu IN LISTS NAME)\n  list(APPEND HIP_CLANG_FLAGS --offload-arch=${gpu})\nendforeach()\n"
-	const branches = "if(ON)\n  # Instinct\n  list(APPEND NAME --offload-arch=gfx942)\nelse()\n  list(APPEND NAME --offload-arch=gfx906) # a (b)\n  list(APPEND NAME --offload-arch=gfx926)\nendif()\n"
+	const branches = "if(ON)\n  # Instinct\n  list(APPEND NAME --offload-arch=gfx942)\nelse()\n" +
+		"  list(APPEND NAME --offload-arch=gfx906) # a (b)\n  list(APPEND NAME --offload-arch=gfx926)\nendif()\n"
 	named := func(text, name string) string { return strings.ReplaceAll(text, "NAME", name) }
 	for source, c := range map[string]struct{ text, status string }{
 		"develop": {named("set(NAME gfx926 CACHE STRING \"\")\n"+loop, "PADDLE_AMDGPU_TARGETS"), recipe.NotNeeded},
 		"a fork for Radeon": {
-			named("set(NAME gfx950 CACHE STRING \"\")\nif(DEFINED ENV{NAME})\n  set(NAME $ENV{NAME})\nendif()\n"+loop, "PADDLE_ROCM_OFFLOAD_ARCHS"), recipe.NotNeeded,
+			named("set(NAME gfx950 CACHE STRING \"\")\nif(DEFINED ENV{NAME})\n  set(NAME $ENV{NAME})\nendif()\n"+loop,
+				"PADDLE_ROCM_OFFLOAD_ARCHS"), recipe.NotNeeded,
 		},
 		"AMD's fork": {named(branches, "HIP_HCC_FLAGS") + named(branches, "HIP_CLANG_FLAGS"), recipe.Applies},
 	} {
@@ -55,18 +57,21 @@ set(COMMAND patch -p1 < patches/warprnnt/hip.cmake.patch)
 set(OTHER patch -p1 < patches/warprnnt/CMakeLists.txt.cuda.patch)
 `
 	dir, _ := edit(t, "c03-warp-libraries", map[string]string{"cmake/external/warprnnt.cmake": text})
-	if got := testenv.Read(t, dir, "cmake/external/warprnnt.cmake"); strings.Count(got, "warp_rocm.cmake)") != 3 || !strings.HasSuffix(got, "cuda.patch)\n") {
+	if got := testenv.Read(t, dir, "cmake/external/warprnnt.cmake"); strings.Count(got, "warp_rocm.cmake)") != 3 ||
+		!strings.HasSuffix(got, "cuda.patch)\n") {
 		t.Errorf("the commands became:\n%s", got)
 	}
 	testenv.Files(t, dir, map[string]string{"unknown.cmake": "enable_language(HIP)\n"})
-	err := run.Command(testenv.Tool(t, "cmake"), "-DHIP_CMAKE="+filepath.Join(dir, "unknown.cmake"), "-P", filepath.Join(dir, "patches/warp_rocm.cmake")).Run(t.Context())
+	err := run.Command(testenv.Tool(t, "cmake"), "-DHIP_CMAKE="+filepath.Join(dir, "unknown.cmake"),
+		"-P", filepath.Join(dir, "patches/warp_rocm.cmake")).Run(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "find_package(HIP") {
 		t.Errorf("a hip.cmake of another shape gave %v", err)
 	}
 }
 
 func TestGroupsForOtherSources(t *testing.T) {
-	const cupti = "if(EXISTS cuda)\n  set(ROCM_CUDA_DIR cuda)\nelse()\n  message(\n    FATAL_ERROR\n      \"CUPTI not found under ${ROCM_PATH}/cuda\"\n  )\nendif()\n"
+	const cupti = "if(EXISTS cuda)\n  set(ROCM_CUDA_DIR cuda)\nelse()\n" +
+		"  message(\n    FATAL_ERROR\n      \"CUPTI not found under ${ROCM_PATH}/cuda\"\n  )\nendif()\n"
 	for _, c := range []struct{ group, file, text, status string }{
 		{"c01-rocm-layout", "cmake/hip.cmake", "set(CMAKE_MODULE_PATH \"${ROCM_PATH}/lib/cmake/hip\")\n", recipe.NotNeeded},
 		{"no-flashattn", "cmake/third_party.cmake", "if(WITH_ROCM AND NOT ROCM_6)\n  include(external/flashattn)\nendif()\n", recipe.NotNeeded},

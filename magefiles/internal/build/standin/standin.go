@@ -64,7 +64,7 @@ func Assemble(ctx context.Context, root, dir, python string, out *ui.Printer, ex
 			return Repo{}, err
 		}
 	}
-	err = once(ctx, dir, done, func(scratch string) error {
+	err = createIfMissing(ctx, dir, done, func(scratch string) error {
 		out.Step("Assembling the stand-in")
 		if err := addHeaders(tree, dir); err != nil {
 			return err
@@ -112,7 +112,8 @@ func addHeaders(tree files, dir string) error {
 func environment(home, address string) run.Env {
 	env := run.Env{"STANDIN_DOWNLOADS": filepath.Join(home, "downloads")}
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	for _, setting := range [][2]string{{"protocol.file.allow", "always"}, {"url." + address + "/.insteadOf", remote}} {
+	settings := [][2]string{{"protocol.file.allow", "always"}, {"url." + address + "/.insteadOf", remote}}
+	for _, setting := range settings {
 		n := strconv.Itoa(count)
 		env["GIT_CONFIG_KEY_"+n], env["GIT_CONFIG_VALUE_"+n] = setting[0], setting[1]
 		count++

@@ -35,7 +35,8 @@ func checkWheel(t *testing.T, w *tree, target string) {
 	if !strings.Contains(testenv.Read(t, w.Build(), "paddle/phi/libphi_gpu.so"), w.Source()) {
 		t.Error("libphi_gpu.so holds no source path")
 	}
-	if status := must(w.run(t, "git", "-C", w.Source(), "status", "--porcelain", "--ignore-submodules=none"))(t); !strings.Contains(status, " M third_party/warpctc") ||
+	status := must(w.run(t, "git", "-C", w.Source(), "status", "--porcelain", "--ignore-submodules=none"))(t)
+	if !strings.Contains(status, " M third_party/warpctc") ||
 		!strings.Contains(status, "?? paddle/phi/config.h") {
 		t.Errorf("the build should dirty the tree and its submodules, and left:\n%s", status)
 	}
@@ -89,7 +90,8 @@ func checkPackage(t *testing.T, w *tree) {
 	}
 	testenv.Files(t, dir, map[string]string{"gpu.cc": fakeGPU})
 	gpu := filepath.Join(dir, "gpu.so")
-	must(w.run(t, w.install.CXX, "-shared", "-fPIC", "-D__HIP_PLATFORM_AMD__", "-I"+filepath.Join(w.install.Root, "include"), filepath.Join(dir, "gpu.cc"), "-o", gpu))(t)
+	must(w.run(t, w.install.CXX, "-shared", "-fPIC", "-D__HIP_PLATFORM_AMD__", "-I"+filepath.Join(w.install.Root, "include"),
+		filepath.Join(dir, "gpu.cc"), "-o", gpu))(t)
 	const add = `paddle.device.set_device("gpu:0")
 z = paddle.add(paddle.to_tensor([1, 2, 3], dtype="float32"), paddle.to_tensor([0.5, 20, -7]))
 print(paddle.device.cuda.device_count(), z.place.is_gpu_place(), z.tolist())`
