@@ -132,7 +132,9 @@ func (b *bench) ours(ccache string, change ...func(*config.Settings)) method {
 			apply(&t.settings)
 		}
 		return launcher.Install(ctx, launcher.Options{
-			Settings: t.settings, ROCm: b.rocm, WorkDir: string(t.Tree), SourceDir: t.Source(), BuildDir: t.Build(),
+			Targets: t.settings.Targets, PrecompiledHeaders: t.settings.PrecompiledHeaders,
+			DistccHosts: t.settings.DistccHosts,
+			ROCm:        b.rocm, WorkDir: string(t.Tree), SourceDir: t.Source(), BuildDir: t.Build(),
 			Env: t.env.With("CCACHE_DIR", b.scratch(ccache)), Jobs: b.result.Host.Jobs,
 		})
 	}
