@@ -31,7 +31,7 @@ func (s *session) inLab(ctx context.Context) (bool, error) {
 	s.ui.Info("This host has no ROCm, so the rest runs in a Debian root. What is said of the host describes that root.")
 	err = run.Cmd{
 		Name: "bash", Args: append([]string{filepath.Join(s.Root, ".ci", "lab"), root, binary}, os.Args[1:]...),
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Interactive: true,
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, SameProcessGroup: true,
 	}.Run(ctx)
 	if failure, ok := errors.AsType[*run.Error](err); ok {
 		return true, exitWith(failure.ExitCode)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"model-paddle/magefiles/internal/build/checkout"
 	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/host/python"
@@ -68,7 +69,7 @@ func (j *job) store(ctx context.Context) (entry wheelhouse.Entry, err error) {
 	}
 	// Only a release needs the patches, and a wheel with a user's own edits cannot be released.
 	if err = os.RemoveAll(entry.Patches()); err == nil && !entry.Identity.LocalEdits {
-		err = recipe.Export(ctx, j.tree.Source(), j.prepared.Revision.Commit, entry.Patches())
+		err = checkout.Export(ctx, j.tree.Source(), j.prepared.Revision.Commit, entry.Patches())
 	}
 	if err != nil && ctx.Err() == nil {
 		j.UI.Warn("the wheel's patches were not exported, so it cannot be released: %v", err)

@@ -71,7 +71,8 @@ func (j *job) setUpTools(ctx context.Context) error {
 		return err
 	}
 	installed, err := launcher.Install(ctx, launcher.Options{
-		Settings: s, ROCm: j.rocm, WorkDir: string(j.tree), SourceDir: j.tree.Source(), BuildDir: j.tree.Build(),
+		Targets: s.Targets, PrecompiledHeaders: s.PrecompiledHeaders, DistccHosts: s.DistccHosts,
+		ROCm: j.rocm, WorkDir: string(j.tree), SourceDir: j.tree.Source(), BuildDir: j.tree.Build(),
 		Env: env, Jobs: cmp.Or(s.Jobs, j.machine.Jobs()),
 	})
 	if err != nil {

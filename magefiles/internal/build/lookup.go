@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"model-paddle/magefiles/internal/build/checkout"
 	"model-paddle/magefiles/internal/build/cmake"
-	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/build/source"
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/sys/run"
@@ -53,7 +53,7 @@ func (j *job) findWheel(ctx context.Context) error {
 	if err != nil || !j.sourceIsCurrent || j.prepared.RecipeHash != j.recipe.Hash(j.facts()) {
 		return nil
 	}
-	local, err := recipe.LocalWork(ctx, j.tree.Source())
+	local, err := checkout.LocalWork(ctx, j.tree.Source())
 	if err == nil && local.Fingerprint == j.prepared.Edits && entry.Fingerprint == j.wheelInput() {
 		j.wheel, j.wheelIsCurrent = entry, true
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"model-paddle/magefiles/internal/build/checkout"
 	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/build/source"
 	"model-paddle/magefiles/internal/cache"
@@ -94,7 +95,7 @@ func (j *job) applyAndTellRecipe(ctx context.Context) error {
 
 func (j *job) applyRecipe(ctx context.Context) (err error) {
 	p := &j.prepared
-	if p.Report, err = j.recipe.Apply(ctx, j.tree.Source(), p.Revision.Commit, j.facts()); err != nil {
+	if p.Report, err = checkout.Apply(ctx, j.recipe, j.tree.Source(), p.Revision.Commit, j.facts()); err != nil {
 		return err
 	}
 	j.project.Groups = map[string][]string{}
@@ -103,7 +104,7 @@ func (j *job) applyRecipe(ctx context.Context) (err error) {
 			j.project.Groups[file] = append(j.project.Groups[file], group.Name)
 		}
 	}
-	local, err := recipe.LocalWork(ctx, j.tree.Source())
+	local, err := checkout.LocalWork(ctx, j.tree.Source())
 	p.RecipeHash, p.Fallbacks, p.Edits = j.recipe.Hash(j.facts()), j.fallbacks(), local.Fingerprint
 	return err
 }

@@ -10,7 +10,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"model-paddle/magefiles/internal/build/recipe"
+	"model-paddle/magefiles/internal/build/checkout"
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/sys/self"
@@ -96,7 +96,7 @@ func holdsWork(ctx context.Context, source string) bool {
 	if !store.Exists(source) {
 		return false
 	}
-	local, err := recipe.LocalWork(ctx, source)
+	local, err := checkout.LocalWork(ctx, source)
 	refs, refsErr := git.Repo(source).Output(ctx, "for-each-ref", "refs/heads", "refs/stash")
 	return err != nil || refsErr != nil || local.Fingerprint != "" || refs != ""
 }

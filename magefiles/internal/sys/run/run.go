@@ -29,8 +29,8 @@ type Cmd struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Timeout        time.Duration
-	// Interactive leaves the child on this terminal, so that it can ask for a password.
-	Interactive bool
+	// SameProcessGroup keeps the child in our process group, and so on this terminal.
+	SameProcessGroup bool
 }
 
 // Error is a command that started and did not succeed.
@@ -89,7 +89,7 @@ func (c Cmd) Run(ctx context.Context) error {
 	if c.Stderr == nil {
 		cmd.Stderr = &stderr
 	}
-	isolate(cmd, c.Interactive)
+	isolate(cmd, c.SameProcessGroup)
 
 	// The parent-death signal follows the thread that started the child.
 	runtime.LockOSThread()
