@@ -46,8 +46,8 @@ type session struct {
 func target(machine bool, body func(context.Context, session) error) {
 	ctx, stop := interruptible()
 	defer stop()
-	s := session{ui: printer(os.Stdout), json: machine}
-	problems := printer(os.Stderr)
+	s := session{ui: ui.New(os.Stdout), json: machine}
+	problems := ui.New(os.Stderr)
 	if machine {
 		s.ui = problems
 	}
@@ -79,12 +79,6 @@ func (s *session) load(problems *ui.Printer) error {
 		problems.Warn("%s", warning)
 	}
 	return err
-}
-
-func printer(file *os.File) *ui.Printer {
-	out := ui.New(file)
-	out.Program = self.Name()
-	return out
 }
 
 // interruptible ends the context on a signal, or when a wrapper that passes none on (Mage, the lab) dies.

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"model-paddle/magefiles/internal/build/launcher"
+	"model-paddle/magefiles/internal/sys/ui"
 	"model-paddle/magefiles/internal/sys/usage"
 )
 
@@ -22,7 +23,7 @@ func init() {
 		args, err = targets.Check(os.Args[1:])
 	}
 	if err != nil {
-		printer(os.Stderr).Error("%v", err)
+		ui.New(os.Stderr).Error("%v", err)
 		os.Exit(1)
 	}
 	os.Args = append(os.Args[:1], args...)

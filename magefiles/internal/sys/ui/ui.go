@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/fatih/color"
 	"golang.org/x/term"
@@ -13,15 +12,10 @@ import (
 	"model-paddle/magefiles/internal/sys/redact"
 )
 
-// Command is how messages spell the way to run a target.
-const Command = "go tool mage"
-
 // Printer writes messages. Tests use &Printer{W: &buffer}.
 type Printer struct {
 	W        io.Writer
 	Terminal bool
-	// Program, when set, is printed in place of Command: users of the dist tarball have no Go.
-	Program string
 }
 
 // New prints to file, in colour if it is a terminal.
@@ -65,8 +59,5 @@ func (p *Printer) Paint(attribute color.Attribute, text string) string {
 func (p *Printer) line(prefix, format string, args []any) {
 	// Messages quote settings, arguments and other programs' output, any of which may hold a token.
 	text := redact.Credentials(fmt.Sprintf(format, args...))
-	if p.Program != "" {
-		text = strings.ReplaceAll(text, Command, p.Program)
-	}
 	fmt.Fprintln(p.W, prefix+text)
 }
