@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"model-paddle/magefiles/internal/sys/store"
 )
@@ -53,4 +54,13 @@ func Size(dir string) (total int64) {
 		return nil
 	})
 	return total
+}
+
+// NewKeptDir makes a folder below Kept for what is moved out of a tree now.
+func (t Tree) NewKeptDir() (string, error) {
+	kept := Kept(filepath.Dir(filepath.Dir(string(t))))
+	if err := os.MkdirAll(kept, 0o755); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(kept, t.Key()+time.Now().Format("-20060102-"))
 }

@@ -12,6 +12,13 @@ func Work(root string) string { return filepath.Join(root, "work") }
 // Wheelhouse holds a folder for each finished wheel.
 func Wheelhouse(root string) string { return filepath.Join(root, "wheelhouse") }
 
+// Verdicts holds what verify has found, by the wheel's digest. No `clean` removes it: a build that is repeated gives
+// the same wheel, and what is known about that wheel has to stay.
+func Verdicts(root string) string { return filepath.Join(root, "verdicts") }
+
+// Kept holds what was moved out of the way because it may be the user's. Only the user removes it.
+func Kept(root string) string { return filepath.Join(root, "kept") }
+
 // Verify holds verify's log, its throwaway venv and downloaded OCR models.
 func Verify(root string) string { return filepath.Join(root, "verify") }
 

@@ -17,6 +17,7 @@ const (
 	KindWheel   Kind = "wheel"
 	KindLab     Kind = "Debian root"
 	KindScratch Kind = "made again when needed"
+	KindKept    Kind = "never removed"
 	KindForeign Kind = "not made by model-paddle"
 )
 
@@ -49,6 +50,8 @@ func Survey(root string) []Folder {
 			add(KindWheel, subfolders(dir)...)
 		case dir == Rehearsal(root) && Owns(dir):
 			found = append(found, Survey(dir)...)
+		case dir == Verdicts(root) || dir == Kept(root):
+			found = append(found, Folder{dir, KindKept})
 		case dir == Sources(root):
 			add(KindMirrors, dir)
 		case store.Exists(filepath.Join(dir, labMarker)):

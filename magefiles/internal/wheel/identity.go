@@ -29,6 +29,13 @@ type Identity struct {
 	// LocalEdits says that the tree held edits or commits that are not in the recipe.
 	LocalEdits         bool `json:"local_edits"`
 	PrecompiledHeaders bool `json:"precompiled_headers"`
+	// Repository is the address of Paddle's, without credentials, or "local" for one on the builder's disk.
+	Repository string `json:"repository,omitempty"`
+	// Toolchain is where the compiler ran: "host" or "debian".
+	Toolchain string `json:"toolchain,omitempty"`
+	// Variant says how the build differs from the standard one, such as "CXXFLAGS=-march=native" or "local edits".
+	// It is empty for the standard build, which build-manifest.env describes.
+	Variant []string `json:"variant,omitempty"`
 	// Rehearsal marks a wheel of the stand-in, which cannot be released.
 	Rehearsal bool `json:"rehearsal"`
 }
