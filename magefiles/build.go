@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -28,9 +29,13 @@ func Configure() {
 func Build(
 	keepGoing *bool, // go on after a failure, and group all failures by cause
 	early *bool, // stop after the third parties and the patched files
+	json *bool, // print one JSON document with the wheel's path
 ) {
-	target(false, func(ctx context.Context, s session) error {
+	target(given(json), func(ctx context.Context, s session) error {
 		options := build.Options{Goal: build.Wheel, KeepGoing: given(keepGoing)}
+		if given(early) && given(json) {
+			return errors.New("-json describes the wheel, and -early stops before there is one. Give one of the two")
+		}
 		if given(early) {
 			options.Goal = build.Early
 			return s.advance(ctx, options, "The third parties and the patched files build", "build")
@@ -51,6 +56,9 @@ func (s session) advance(ctx context.Context, options build.Options, done, next 
 	s.ui.OK("%s. Next: %s %s", done, self.Name(), next)
 	if options.Goal == build.Wheel {
 		s.tellInstall(outcome)
+		if err := s.emit(outcome.Document()); err != nil {
+			return err
+		}
 	}
 	if outcome.Warned {
 		return errWarnings
@@ -58,8 +66,8 @@ func (s session) advance(ctx context.Context, options build.Options, done, next 
 	return nil
 }
 
-// tellInstall forces the install, since pip takes a rebuilt wheel for the one that it already has.
+// tellInstall does not advise pip, which would put this Paddle over the files of any other that the venv has.
 func (s session) tellInstall(outcome build.Outcome) {
-	s.ui.Info("To install it, in a Python %s venv:\n  python -m pip install --force-reinstall %s",
-		outcome.Wheel.Identity.Python, shellescape.Quote(outcome.Wheel.Wheel()))
+	s.ui.Info("To install it into the active venv, or into ./.venv:\n  %s install -wheel=%s",
+		self.Name(), shellescape.Quote(outcome.Wheel.Wheel()))
 }

@@ -16,17 +16,18 @@ func Clean(
 	wheels *bool, // free the finished wheels
 	edits *bool, // with -sources or -all, discard your edits too
 	only *string, // limit it to the work tree and wheel of this name
+	dryRun *bool, // list what would go, and remove nothing
 ) {
 	target(false, func(ctx context.Context, s session) error {
 		choice := clean.Choice{
 			Build: given(build), Sources: given(sources), All: given(all),
-			Wheels: given(wheels), Edits: given(edits), Only: given(only),
+			Wheels: given(wheels), Edits: given(edits), Only: given(only), DryRun: given(dryRun),
 		}
 		switch choice {
 		case clean.Choice{}:
 			clean.Show(s.Cache, s.ui)
 			return nil
-		case clean.Choice{Edits: choice.Edits, Only: choice.Only}:
+		case clean.Choice{Edits: choice.Edits, Only: choice.Only, DryRun: choice.DryRun}:
 			return errors.New("nothing was chosen. Add -build, -sources, -all or -wheels")
 		}
 		kept, err := clean.Free(ctx, s.Cache, choice, s.ui)

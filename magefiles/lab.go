@@ -8,15 +8,14 @@ import (
 	"path/filepath"
 
 	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/run"
 )
 
-const inLabVariable = "MODEL_PADDLE_IN_LAB"
-
 // inLab reruns this command line in the Debian root when the host has no ROCm, and reports whether it did.
 func (s *session) inLab(ctx context.Context) (bool, error) {
-	if os.Getenv(inLabVariable) != "" {
+	if host.InLab() {
 		s.useLabPython()
 		return false, nil
 	}

@@ -27,6 +27,11 @@ func Test(
 			Root: s.Root, Fixtures: cache.Fixtures(s.Cache), UI: s.ui,
 			Packages: cmp.Or(given(packages), "./..."), Race: given(race),
 		}
+		unlock, err := cache.Share(tests.Fixtures)
+		if err != nil {
+			return err
+		}
+		defer unlock()
 		switch {
 		case given(lint) && given(quick):
 			return errors.Join(tests.Lint(ctx), tests.Quick(ctx))

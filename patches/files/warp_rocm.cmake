@@ -19,6 +19,10 @@ foreach(flags HIP_HCC_FLAGS HIP_CLANG_FLAGS)
     list(APPEND ${flags} --offload-arch=${gpu})
   endforeach()
 endforeach()
+# FindHIP ignores CMake's compiler launcher. Without it, an object's bytes depend on the folder that it is built in.
+if(CMAKE_CXX_COMPILER_LAUNCHER)
+  list(INSERT HIP_HIPCC_EXECUTABLE 0 ${CMAKE_CXX_COMPILER_LAUNCHER})
+endif()
 ]])
 
 file(READ "${HIP_CMAKE}" text)

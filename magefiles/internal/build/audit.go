@@ -9,91 +9,76 @@ import (
 	"time"
 
 	"model-paddle/magefiles/internal/build/checkout"
-	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
-	"model-paddle/magefiles/internal/sys/version"
 	"model-paddle/magefiles/internal/wheel"
 	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
-// storeAndAudit moves the wheel into the wheelhouse and audits it there. It stays, whatever the audit says.
-func (j *job) storeAndAudit(ctx context.Context) (err error) {
+// storeWheel finishes the wheel that Paddle packaged, and moves it into the wheelhouse.
+func (j *job) storeWheel(ctx context.Context) error {
 	j.UI.Step("Auditing the wheel")
-	if j.wheel, err = j.store(ctx); err != nil {
+	built, err := j.project.Wheel()
+	if err != nil {
 		return err
 	}
+	j.wheel = wheelhouse.Entry{
+		Dir: j.wheelDir(), File: filepath.Base(built), Identity: j.identity(), BuiltAt: time.Now().UTC(),
+		ToolCommit: git.Repo(j.Settings.Root).Describe(ctx),
+	}
+	staged := filepath.Join(j.tree.Build(), "finished.whl")
+	patchelf := filepath.Join(python.Venv(j.tree.Venv()).Bin(), "patchelf")
+	finishing := wheel.Finishing{Identity: j.wheel.Identity, BuildDir: string(j.tree), Patchelf: patchelf}
+	if err := wheel.Finish(ctx, built, staged, finishing); err != nil {
+		return err
+	}
+	if err := j.keepEarlierReleasesWheel(); err != nil {
+		return err
+	}
+	if err := errors.Join(cache.Claim(j.wheel.Dir), os.RemoveAll(j.wheel.Patches())); err != nil {
+		return err
+	}
+	return j.wheel.Receive(staged)
+}
+
+// hasPatches is also true of a wheel with a user's own edits. Only a release needs them, and that wheel can have none.
+func (j *job) hasPatches() bool {
+	return j.wheel.Identity.LocalEdits || store.Exists(filepath.Join(j.wheel.Patches(), "series"))
+}
+
+func (j *job) exportPatches(ctx context.Context) error {
+	err := checkout.Export(ctx, j.tree.Source(), j.prepared.Revision.Commit, j.wheel.Patches())
+	if err != nil && ctx.Err() == nil {
+		j.UI.Warn("the wheel's patches were not exported, so it cannot be released: %v", err)
+	}
+	return ctx.Err()
+}
+
+func (j *job) isAudited() bool {
+	var audit wheel.Report
+	return j.wheelIsCurrent && store.ReadJSON(j.wheel.Audit(), &audit) == nil && audit.OK
+}
+
+// audit keeps the wheel whatever it finds. One that fails gets no fingerprint, and so is never current.
+func (j *job) audit(ctx context.Context) error {
 	audit, err := wheel.Audit(ctx, j.wheel.Wheel(), wheel.Expect{Targets: j.Settings.Targets, BuildDir: string(j.tree)})
 	if err != nil {
 		return err
 	}
 	audit.Print(j.UI)
-	if audit.OK {
-		j.wheel.Fingerprint = j.wheelInput()
-	}
-	err = errors.Join(store.WriteJSON(j.wheel.Audit(), audit), j.wheel.Save(), j.wheel.MarkLast())
-	if err != nil || audit.OK {
+	if err := store.WriteJSON(j.wheel.Audit(), audit); err != nil || audit.OK {
 		return err
 	}
-	return fmt.Errorf("the wheel failed its audit: %s\nIt is kept at %s. Run %s and open an issue with the result",
+	j.wheel.Fingerprint = ""
+	failure := fmt.Errorf("the wheel failed its audit: %s\nIt is kept at %s. Run %s and open an issue with the result",
 		audit.Problems[0], j.wheel.Wheel(), self.Command("report"))
+	return errors.Join(failure, j.wheel.Save(), j.wheel.MarkLast())
 }
 
-// store finishes the wheel that Paddle packaged, and puts it in the wheelhouse with its patches.
-func (j *job) store(ctx context.Context) (entry wheelhouse.Entry, err error) {
-	built, err := j.project.Wheel()
-	if err != nil {
-		return entry, err
-	}
-	entry = wheelhouse.Entry{
-		Dir: j.wheelDir(), File: filepath.Base(built), BuiltAt: time.Now().UTC(),
-		ToolCommit: git.Repo(j.Settings.Root).Describe(ctx),
-	}
-	if entry.Identity, err = j.identity(ctx); err != nil {
-		return entry, err
-	}
-	staged := filepath.Join(j.tree.Build(), "finished.whl")
-	patchelf := filepath.Join(python.Venv(j.tree.Venv()).Bin(), "patchelf")
-	finishing := wheel.Finishing{Identity: entry.Identity, BuildDir: string(j.tree), Patchelf: patchelf}
-	if err := wheel.Finish(ctx, built, staged, finishing); err != nil {
-		return entry, err
-	}
-	if err := cache.Claim(entry.Dir); err != nil {
-		return entry, err
-	}
-	if err := entry.Receive(staged); err != nil {
-		return entry, err
-	}
-	// Only a release needs the patches, and a wheel with a user's own edits cannot be released.
-	if err = os.RemoveAll(entry.Patches()); err == nil && !entry.Identity.LocalEdits {
-		err = checkout.Export(ctx, j.tree.Source(), j.prepared.Revision.Commit, entry.Patches())
-	}
-	if err != nil && ctx.Err() == nil {
-		j.UI.Warn("the wheel's patches were not exported, so it cannot be released: %v", err)
-	}
-	return entry, nil
-}
-
-func (j *job) identity(ctx context.Context) (wheel.Identity, error) {
-	compiler, err := j.rocm.CompilerVersion(ctx)
-	p := j.prepared
-	identity := wheel.Identity{
-		SchemaVersion: store.SchemaVersion,
-		Targets:       j.Settings.Targets, WaveSize: j.wave, Python: version.MajorMinor(j.python.Version),
-		ROCm: j.rocm.Version, HIP: j.rocm.HIPVersion, Compiler: compiler,
-		PaddleTag: p.Revision.Ref, PaddleCommit: p.Revision.Commit, Submodules: p.Submodules,
-		RecipeHash: p.RecipeHash, Fallbacks: p.Fallbacks, LocalEdits: p.Edits != "",
-		PrecompiledHeaders: j.Settings.PrecompiledHeaders, Rehearsal: j.Rehearsal,
-	}
-	for _, result := range p.Report.Groups {
-		group := wheel.Group{Name: result.Name, Status: result.Status, AtRisk: result.AtRisk}
-		if result.LeftOut && result.Status != recipe.Mismatch {
-			group.Status = "skipped"
-		}
-		identity.Groups = append(identity.Groups, group)
-	}
-	return identity, err
+func (j *job) recordWheel(context.Context) error {
+	j.wheel.Fingerprint = store.Fingerprint(j.inputs)
+	return errors.Join(j.wheel.Save(), j.wheel.MarkLast())
 }

@@ -10,6 +10,7 @@ import (
 
 	"model-paddle/magefiles/internal/build/cmake"
 	"model-paddle/magefiles/internal/build/launcher"
+	"model-paddle/magefiles/internal/build/localwork"
 	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/build/source"
 	"model-paddle/magefiles/internal/cache"
@@ -54,6 +55,21 @@ type Outcome struct {
 	Warned bool
 }
 
+// Document is what `build -json` prints.
+type Document struct {
+	SchemaVersion int      `json:"schema_version"`
+	Wheel         string   `json:"wheel"`
+	SHA256        string   `json:"sha256"`
+	Targets       []string `json:"gpu_targets"`
+	Variant       []string `json:"variant"`
+}
+
+// Document describes the wheel.
+func (o Outcome) Document() Document {
+	identity := o.Wheel.Identity
+	return Document{store.SchemaVersion, o.Wheel.Wheel(), o.Wheel.SHA256, identity.Targets, store.SortedSet(identity.Variant)}
+}
+
 // retryPause is the first wait before a download is tried again.
 const retryPause = 2 * time.Second
 
@@ -65,14 +81,20 @@ type job struct {
 	project cmake.Project
 	attempt cache.Attempt
 
+	pass int // of the steps, from 1
+
+	inputs          inputs
+	local           *localwork.Tree
+	work            localwork.Work
 	prepared        prepared
 	sourceIsCurrent bool // prepared is of the revision that the settings name
 	wheel           wheelhouse.Entry
 	wheelIsCurrent  bool // an earlier run built it from the same inputs
 
-	launcher  *launcher.Setup
-	cmakeArgs []string
-	graph     cmake.Graph
+	launcher       *launcher.Setup
+	cmakeArgs      []string
+	addedOrRemoved string // git's list of the files that Paddle's commit lacks, or alone has
+	graph          cmake.Graph
 
 	// These are asked for once: on WSL2 rocminfo is slow, and a local repository may move during the run.
 	machine  *host.Host

@@ -3,6 +3,7 @@ package build
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -12,26 +13,26 @@ import (
 
 	"model-paddle/magefiles/internal/build/cmake"
 	"model-paddle/magefiles/internal/build/launcher"
-	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
-// compilerIsUnchanged is ours to ask: Ninja does not notice that the compiler behind a command is another one.
-func (j *job) compilerIsUnchanged() bool { return j.recorded("toolchain") == j.toolchain() }
-
-func (j *job) dropObjects(context.Context) error {
-	return j.recording("toolchain", j.toolchain(), func() error { return cache.Remove(j.tree.Build()) })
+// listSourceFiles finds what has been added to Paddle's files or taken from them. Ninja reruns CMake when one of its
+// own files changes, but not when a file that it finds by a pattern comes or goes.
+func (j *job) listSourceFiles(ctx context.Context) (err error) {
+	j.addedOrRemoved, err = git.Repo(j.tree.Source()).Output(ctx,
+		"diff", "--name-status", "--no-renames", "--diff-filter=AD", "--ignore-submodules", j.prepared.Revision.Commit, "--")
+	return err
 }
 
-// configureInput has the patched files' names. Ninja reruns CMake when one of its files changes, but not when a file
-// that it globs for appears.
 func (j *job) configureInput() string {
-	return store.Fingerprint(j.cmakeArgs, j.prepared.Revision, slices.Sorted(maps.Keys(j.project.Groups)),
-		j.recorded("venv"), cmake.InheritedFlags(j.project.Env))
+	in := j.inputs
+	return store.Fingerprint(j.cmakeArgs, in.Source.Revision, j.addedOrRemoved, j.work.Added, in.Options.Flags, in.Tool,
+		j.venvInput())
 }
 
 func (j *job) isConfigured() bool {
@@ -40,7 +41,9 @@ func (j *job) isConfigured() bool {
 
 func (j *job) configure(ctx context.Context) error {
 	j.UI.Step("Configuring (log: %s)", j.tree.Log("configure"))
-	err := j.recording("configure", j.configureInput(), func() error { return j.project.Configure(ctx, j.cmakeArgs) })
+	err := j.recording("configure", j.configureInput(), func() error {
+		return j.watchThirdParties(ctx, func() error { return j.project.Configure(ctx, j.cmakeArgs) })
+	})
 	if missing := j.prepared.MissingSubmodules; err != nil && len(missing) > 0 {
 		return fmt.Errorf("%w\nIf your options need %s, which could not be fetched, run %s to try again",
 			err, strings.Join(missing, " or "), self.Command("prepare"))
@@ -83,7 +86,7 @@ func (j *job) setUpTools(ctx context.Context) error {
 	}
 	j.launcher, j.project.Env, j.project.Jobs = &installed, installed.Env, installed.Jobs
 	j.cmakeArgs = slices.Concat(args, installed.CMakeArgs, s.ExtraCMakeArgs)
-	return j.repatchThirdParties()
+	return errors.Join(j.listSourceFiles(ctx), j.repatchThirdParties())
 }
 
 // repatchThirdParties makes a third party run its patch step again when the recipe's part in that step

@@ -22,7 +22,7 @@ func (j *job) stillNeeds() detect.Needs {
 
 func (j *job) hostInput() string {
 	s := j.Settings
-	return store.Fingerprint(j.rocm, j.python, s.Chosen["AMDGPU_TARGETS"] != "", s.SysRoot, j.Needs)
+	return store.Fingerprint(j.rocm, j.inputs.Compiler, j.python, s.Chosen["AMDGPU_TARGETS"] != "", s.SysRoot, j.Needs)
 }
 
 func (j *job) hostIsChecked() bool {

@@ -30,17 +30,12 @@ func (j *job) fallbacks() []string {
 
 // buildOrFallBack builds each third party that the recipe can do without, and leaves out any that fails. These go
 // before all else, because leaving one out changes the command of every file of Paddle's.
-func (j *job) buildOrFallBack(ctx context.Context) (err error) {
-	j.project.StartLog("build")
-	j.UI.Step("Building with -j%d (log: %s)", j.project.Jobs, j.tree.Log("build"))
-	if j.graph, err = j.project.Graph(ctx); err != nil {
-		return err
-	}
+func (j *job) buildOrFallBack(ctx context.Context) error {
 	for _, group := range j.recipe.Groups {
 		if !j.mayFallBack(group) || slices.Contains(j.fallbacks(), group.Name) || !j.graph.WheelNeeds(group.FallbackFor) {
 			continue
 		}
-		err := j.project.Ninja(ctx, group.FallbackFor, group.FallbackFor)
+		err := j.watchThirdParties(ctx, func() error { return j.project.Ninja(ctx, group.FallbackFor, group.FallbackFor) })
 		if cmake.StepIsBroken(err) {
 			err = j.fallBack(ctx, group, err)
 		}
@@ -52,7 +47,7 @@ func (j *job) buildOrFallBack(ctx context.Context) (err error) {
 }
 
 // fallBack applies the group and configures again, in the same tree.
-func (j *job) fallBack(ctx context.Context, group recipe.Group, failure error) (err error) {
+func (j *job) fallBack(ctx context.Context, group recipe.Group, failure error) error {
 	j.prepared.Fallbacks = append(j.fallbacks(), group.Name)
 	if err := j.applyRecipe(ctx); err != nil {
 		return err
@@ -68,6 +63,5 @@ func (j *job) fallBack(ctx context.Context, group recipe.Group, failure error) (
 	if err := errors.Join(j.savePrepared(), j.configure(ctx)); err != nil {
 		return err
 	}
-	j.graph, err = j.project.Graph(ctx)
-	return err
+	return j.readGraph(ctx)
 }

@@ -214,6 +214,16 @@ func (m *machine) build() result {
 
 func (r result) ran(step string) bool { return slices.Contains(r.steps, step) }
 
+// ranOf lists those of the steps that ran, in their order.
+func (r result) ranOf(steps []string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(r.steps), func(step string) bool { return !slices.Contains(steps, step) }), ", ")
+}
+
+// compiledOnce names each file that was compiled.
+func (r result) compiledOnce() string {
+	return strings.Join(slices.Compact(strings.Fields(r.compiled)), " ")
+}
+
 func (m *machine) tree() cache.Tree { return m.last.Tree }
 
 // edit writes a file of the work tree's Paddle.

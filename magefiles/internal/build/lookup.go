@@ -5,11 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"model-paddle/magefiles/internal/build/checkout"
-	"model-paddle/magefiles/internal/build/cmake"
 	"model-paddle/magefiles/internal/build/source"
 	"model-paddle/magefiles/internal/cache"
-	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
@@ -18,13 +16,14 @@ import (
 // a stopped build resumes on the commit that it began with.
 func (j *job) readRecords(ctx context.Context) error {
 	s := j.Settings
-	if store.ReadJSON(j.tree.Record("prepare"), &j.prepared) != nil {
+	if store.ReadJSON(j.tree.Record("prepare"), &j.prepared) != nil || j.prepared.Revision.Commit == "" {
 		// A new tree inherits the fallbacks of the wheel that an earlier one built, so that the wheel stays current.
 		earlier, _ := wheelhouse.Open(j.wheelDir())
 		j.prepared = prepared{Fallbacks: earlier.Identity.Fallbacks}
 		return nil
 	}
 	recorded := j.prepared.Revision
+	j.inputs.Source.Revision, j.inputs.Recipe = recorded, j.prepared.RecipeHash
 	switch {
 	case !store.Exists(j.tree.Source()) || !strings.HasPrefix(recorded.Commit, s.PaddleCommit):
 	case source.IsLocal(s):
@@ -36,26 +35,34 @@ func (j *job) readRecords(ctx context.Context) error {
 	return nil
 }
 
+// wheelDir is the standard wheel's folder, or one beside it for a variant. Another repository has a tree of its own.
 func (j *job) wheelDir() string {
-	return filepath.Join(cache.Wheelhouse(j.Settings.Cache), j.tree.Key())
-}
-
-// wheelInput covers the source, the recipe, the user's edits to tracked files, ROCm's version and the options.
-func (j *job) wheelInput() string {
-	s, p := j.Settings, j.prepared
-	return store.Fingerprint(p.Revision, p.RecipeHash, p.Edits, j.toolchain(), j.python.BasePrefix, j.python.Version,
-		s.Targets, cmake.Options("", j.python), s.ExtraCMakeArgs, s.PrecompiledHeaders, cmake.InheritedFlags(run.Environ()))
+	name := j.tree.Key()
+	if choices := j.inputs.choices(); len(choices) > 0 {
+		name += cache.VariantInfix + store.Fingerprint(choices)[:8]
+	}
+	return filepath.Join(cache.Wheelhouse(j.Settings.Cache), name)
 }
 
 // findWheel looks for one that is still current. Ninja cannot tell, as Paddle's packaging is never up to date.
 func (j *job) findWheel(ctx context.Context) error {
+	j.attempt.Folder = filepath.Base(j.wheelDir())
 	entry, err := wheelhouse.Open(j.wheelDir())
-	if err != nil || !j.sourceIsCurrent || j.prepared.RecipeHash != j.recipe.Hash(j.facts()) {
+	if err != nil || !j.sourceIsCurrent || j.inputs.Recipe != j.recipe.Hash(j.facts()) {
 		return nil
 	}
-	local, err := checkout.LocalWork(ctx, j.tree.Source())
-	if err == nil && local.Fingerprint == j.prepared.Edits && entry.Fingerprint == j.wheelInput() {
-		j.wheel, j.wheelIsCurrent = entry, true
+	if entry.Fingerprint != store.Fingerprint(j.inputs) && entry.Fingerprint != j.oldWheelInput() {
+		return nil
 	}
+	if digest, _ := store.SHA256(entry.Wheel()); digest != entry.SHA256 {
+		return nil
+	}
+	// Edits to the tool may have shaped a wheel that no commit describes. Once there is a commit, it is made from that.
+	if !entry.Committed() {
+		if commit := git.Repo(j.Settings.Root).Describe(ctx); commit != "" && !strings.HasSuffix(commit, "-dirty") {
+			return nil
+		}
+	}
+	j.wheel, j.wheelIsCurrent = entry, true
 	return nil
 }

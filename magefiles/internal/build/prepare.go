@@ -23,7 +23,7 @@ type prepared struct {
 	Submodules    map[string]string `json:"submodules"`
 	RecipeHash    string            `json:"recipe_hash"`
 	Report        recipe.Report     `json:"report"`
-	Edits         string            `json:"local_edits"` // a fingerprint of the user's own, or ""
+	Edits         string            `json:"local_edits"` // only earlier releases read it
 	// MissingSubmodules are unused ones that could not be fetched.
 	MissingSubmodules []string `json:"missing_submodules,omitempty"`
 	// Fallbacks are the groups that the tool switched on, after a third party failed to build.
@@ -72,7 +72,7 @@ func (j *job) fetchSource(ctx context.Context) error {
 		return err
 	}
 	j.prepared.Revision, j.prepared.Version = revision, source.Version(ctx, j.tree.Source(), revision)
-	j.sourceIsCurrent = true
+	j.inputs.Source.Revision, j.sourceIsCurrent = revision, true
 	return nil
 }
 
@@ -104,9 +104,9 @@ func (j *job) applyRecipe(ctx context.Context) (err error) {
 			j.project.Groups[file] = append(j.project.Groups[file], group.Name)
 		}
 	}
-	local, err := checkout.LocalWork(ctx, j.tree.Source())
-	p.RecipeHash, p.Fallbacks, p.Edits = j.recipe.Hash(j.facts()), j.fallbacks(), local.Fingerprint
-	return err
+	p.RecipeHash, p.Fallbacks = j.recipe.Hash(j.facts()), j.fallbacks()
+	j.inputs.Recipe = p.RecipeHash
+	return nil
 }
 
 func (j *job) savePrepared() error {

@@ -35,6 +35,10 @@ func (j *job) recording(step, fingerprint string, work func() error) error {
 	if err := work(); err != nil {
 		return err
 	}
+	return j.record(step, fingerprint)
+}
+
+func (j *job) record(step, fingerprint string) error {
 	return store.WriteJSON(j.tree.Record(step), record{store.SchemaVersion, fingerprint})
 }
 
@@ -48,7 +52,7 @@ func (j *job) timed(ctx context.Context, phase string, work func(context.Context
 		j.attempt.Phases = append(j.attempt.Phases, cache.Phase{Name: phase})
 	}
 	j.attempt.Phases[at].Seconds += time.Since(start).Seconds()
-	if err != nil {
+	if err != nil && (!errors.Is(err, errEdited) || j.pass == lastPass) {
 		j.attempt.FailedStep, j.attempt.Error = phase, redact.Credentials(err.Error())
 		if failure, ok := errors.AsType[*cmake.Failure](err); ok {
 			j.attempt.Log, j.attempt.LogFrom = failure.Log, failure.From

@@ -68,11 +68,6 @@ func Python(ctx context.Context, s config.Settings) (python.Interpreter, error) 
 	return interpreter, err
 }
 
-// toolchain changes when the compiler may have.
-func (p setup) toolchain() string {
-	return store.Fingerprint(p.rocm.Root, p.rocm.Version, p.rocm.HIPVersion)
-}
-
 // key names a tree and its wheel's folder. A hash tells apart what the readable part cannot.
 func (p setup) key(s config.Settings) string {
 	ref := s.PaddleTag

@@ -2,6 +2,7 @@ package build
 
 import (
 	"context"
+	"errors"
 	"slices"
 )
 
@@ -23,34 +24,61 @@ func (j *job) steps() []step {
 		}
 	}
 	return []step{
+		{"read inputs", "settings", Prepare, never, j.readInputs},
 		{"read records", "settings", Prepare, never, j.readRecords},
+		{"read local work", "settings", Wheel, j.hasNoTree, j.readLocalWork},
 		{"find wheel", "settings", Wheel, never, j.findWheel},
 		{"check host", "detect", Configure, j.hostIsChecked, j.checkHost},
 
 		{"fetch source", "prepare", Prepare, built(j.hasSource), j.fetchSource},
 		{"apply recipe", "prepare", Prepare, built(), j.applyAndTellRecipe},
-		{"scan wave sites", "prepare", Prepare, built(j.waveSitesAreScanned), j.scanWaveSites},
 		{"fetch submodules", "prepare", Prepare, built(), j.fetchSubmodules},
 		// After `clean`, or a change that was taken back, the wheel can be current although the tree was not.
+		{"read local work again", "prepare", Prepare, built(), j.readLocalWork},
 		{"find wheel again", "prepare", Wheel, built(), j.findWheel},
+		{"scan wave sites", "prepare", Prepare, built(j.waveSitesAreScanned), j.scanWaveSites},
+		{"try venv", "venv", Prepare, built(), j.dropBrokenVenv},
 		{"make venv", "venv", Prepare, built(j.venvIsCurrent), j.makeVenv},
 
-		{"drop old objects", "configure", Configure, built(j.compilerIsUnchanged), j.dropObjects},
+		{"drop all objects", "configure", Configure, built(j.hasSameCompiler), j.dropAllObjects},
+		{"drop HIP objects", "configure", Configure, built(j.hasSameHIPVariables), j.dropHIPObjects},
+		{"drop third parties", "configure", Configure, built(j.hasSameFlags), j.dropThirdParties},
 		{"set up tools", "configure", Configure, built(), j.setUpTools},
+		{"fix file times", "configure", Configure, built(), j.fixFileTimes},
 		{"configure", "configure", Configure, built(j.isConfigured), j.configure},
 
+		{"read graph", "third parties", Early, built(), j.startBuild},
 		{"try optional parts", "third parties", Early, built(), j.buildOrFallBack},
 		{"build third parties", "third parties", Early, built(j.inOnePass), j.buildThirdParties},
 		{"compile patched files", "patched files", Early, built(j.inOnePass), j.compilePatched},
 		{"compile and package", "Paddle", Wheel, built(), j.compileAndPackage},
-		{"audit", "audit", Wheel, built(), j.storeAndAudit},
+		{"check for edits", "Paddle", Wheel, built(), j.checkForEdits},
+
+		{"store wheel", "audit", Wheel, built(), j.storeWheel},
+		{"export patches", "audit", Wheel, j.hasPatches, j.exportPatches},
+		{"audit", "audit", Wheel, j.isAudited, j.audit},
+		{"record wheel", "audit", Wheel, never, j.recordWheel},
 		{"summarize", "audit", Wheel, never, j.summarize},
 	}
 }
 
 func never() bool { return false }
 
+const lastPass = 3
+
+// runSteps goes through the steps, and again if the user edited a file meanwhile.
 func (j *job) runSteps(ctx context.Context, steps []step) error {
+	for j.pass = 1; ; j.pass++ {
+		err := j.runPass(ctx, steps)
+		if !errors.Is(err, errEdited) || j.pass == lastPass {
+			return err
+		}
+		j.UI.Warn("files of Paddle's tree changed during the build, so what depends on them is built again")
+		j.ShowHost = false
+	}
+}
+
+func (j *job) runPass(ctx context.Context, steps []step) error {
 	for _, step := range steps {
 		if j.Goal < step.goal || step.skip() {
 			continue

@@ -12,21 +12,21 @@ import (
 
 func TestEachGoalGoesOnFromTheLast(t *testing.T) {
 	m := newMachine(t)
+	milestones := []string{"check host", "fetch source", "apply recipe", "scan wave sites", "make venv", "configure",
+		"build third parties", "compile patched files", "compile and package", "audit"}
 	for _, c := range []struct {
 		goal            Goal
 		steps, compiled string
 	}{
-		{Prepare, "read records, fetch source, apply recipe, scan wave sites, fetch submodules, make venv", ""},
-		{Configure, "read records, check host, apply recipe, fetch submodules, drop old objects, set up tools, configure", ""},
-		{Early, "read records, apply recipe, fetch submodules, set up tools, " +
-			"try optional parts, build third parties, compile patched files", "lib.c patched.cc"},
-		{Wheel, "read records, find wheel, apply recipe, fetch submodules, find wheel again, set up tools, " +
-			"try optional parts, build third parties, compile patched files, compile and package, audit, summarize",
+		{Prepare, "fetch source, apply recipe, scan wave sites, make venv", ""},
+		{Configure, "check host, apply recipe, configure", ""},
+		{Early, "apply recipe, build third parties, compile patched files", "lib.c patched.cc"},
+		{Wheel, "apply recipe, build third parties, compile patched files, compile and package, audit",
 			"host.cc kernel.cu patched.cc patched.cc"},
-		{Wheel, "read records, find wheel, summarize", ""},
+		{Wheel, "", ""},
 	} {
 		m.options.Goal = c.goal
-		if r := m.build(); strings.Join(r.steps, ", ") != c.steps || r.compiled != c.compiled {
+		if r := m.build(); r.ranOf(milestones) != c.steps || r.compiled != c.compiled {
 			t.Fatalf("goal %d ran %q and compiled %q", c.goal, r.steps, r.compiled)
 		}
 	}

@@ -2,30 +2,27 @@ package build
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
 
-	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/sys/ui"
 )
 
 // summarize says what the run took, or that there was nothing to do.
-func (j *job) summarize(ctx context.Context) error {
-	if !j.wheelIsCurrent {
+func (j *job) summarize(context.Context) error {
+	if j.wheelIsCurrent {
+		j.UI.Step("Nothing has changed since this wheel was built")
+		for _, warning := range j.prepared.Report.Warnings {
+			j.UI.Warn("%s", warning)
+		}
+	} else {
 		j.printTimings()
-		return nil
 	}
-	j.UI.Step("Nothing has changed since this wheel was built")
-	for _, warning := range j.prepared.Report.Warnings {
-		j.UI.Warn("%s", warning)
+	if variant := j.inputs.variant(); len(variant) > 0 && !j.Rehearsal {
+		j.UI.Info("    This is a variant, kept beside the standard wheel. It differs by: %s", strings.Join(variant, "; "))
 	}
-	// The recipe is the same, so a commit made since then describes the wheel too.
-	if !j.wheel.Committed() {
-		j.wheel.ToolCommit = git.Repo(j.Settings.Root).Describe(ctx)
-	}
-	return errors.Join(j.wheel.Save(), j.wheel.MarkLast())
+	return nil
 }
 
 func (j *job) printTimings() {

@@ -2,19 +2,28 @@ package build
 
 import (
 	"context"
+	"errors"
+	"os"
 
-	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/build/cmake"
+	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
 func (j *job) venvInput() string {
-	_, requirements := j.project.Requirements()
-	return store.Fingerprint(j.python.BasePrefix, j.python.Version, requirements)
+	requirements, _ := os.ReadFile(j.project.RequirementsFile())
+	return store.Fingerprint(j.inputs.Options.PythonPrefix, j.inputs.Options.Python, cmake.Pins(), requirements)
 }
 
-func (j *job) venvIsCurrent() bool {
-	return store.Exists(python.Venv(j.tree.Venv()).Python()) && j.recorded("venv") == j.venvInput()
+// dropBrokenVenv also drops the record of the configure step, which names the venv's programs.
+func (j *job) dropBrokenVenv(ctx context.Context) error {
+	if j.project.VenvWorks(ctx, j.python) || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return errors.Join(os.RemoveAll(j.tree.Record("venv")), os.RemoveAll(j.tree.Record("configure")), cache.Remove(j.tree.Venv()))
 }
+
+func (j *job) venvIsCurrent() bool { return j.recorded("venv") == j.venvInput() }
 
 func (j *job) makeVenv(ctx context.Context) error {
 	j.UI.Step("Installing CMake, Ninja and Paddle's Python requirements")

@@ -9,7 +9,7 @@ import (
 )
 
 func (j *job) waveScanInput() string {
-	return store.Fingerprint(j.prepared.Revision.Commit, j.prepared.RecipeHash, j.prepared.Edits)
+	return store.Fingerprint(j.inputs.Source.Revision.Commit, j.inputs.Recipe, j.inputs.LocalWork)
 }
 
 // waveSitesAreScanned is never true of `prepare`, which is how a user asks for the warning again.

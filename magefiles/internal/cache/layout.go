@@ -12,6 +12,9 @@ func Work(root string) string { return filepath.Join(root, "work") }
 // Wheelhouse holds a folder for each finished wheel.
 func Wheelhouse(root string) string { return filepath.Join(root, "wheelhouse") }
 
+// VariantInfix follows a tree's key in the name of a variant's folder in the wheelhouse.
+const VariantInfix = "-variant-"
+
 // Verdicts holds what verify has found, by the wheel's digest. No `clean` removes it: a build that is repeated gives
 // the same wheel, and what is known about that wheel has to stay.
 func Verdicts(root string) string { return filepath.Join(root, "verdicts") }

@@ -12,14 +12,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/klauspost/compress/zip"
 
 	"model-paddle/magefiles/internal/sys/store"
 )
+
+// FinishRevision is an input of every wheel. Raise it with any change here that gives a wheel other bytes.
+const FinishRevision = 2
 
 // Finishing says how Finish changes a wheel.
 type Finishing struct {
@@ -29,7 +31,8 @@ type Finishing struct {
 }
 
 // Finish copies src to dst without the RPATHs that leak the build, and with the identity and a new RECORD.
-// Equal input gives equal bytes, and dst appears whole or not at all.
+// Equal files give equal bytes, whatever their order, times and permissions in src, and dst
+// appears whole or not at all.
 func Finish(ctx context.Context, src, dst string, finishing Finishing) error {
 	a, info, err := openWheel(src)
 	if err != nil {
@@ -70,20 +73,20 @@ type finisher struct {
 	rows    [][]string // of the new RECORD
 }
 
-// write copies the entries, then adds the identity and RECORD. files holds the scan of each entry but the folders.
+// write copies the files in the order of their names, then adds the identity and RECORD. pip needs no entry for
+// a folder. files holds the scan of each entry but those.
 func (f *finisher) write(ctx context.Context, entries []*zip.File, files []scanned, info distInfo) error {
+	byName := map[string]*zip.File{}
 	for _, entry := range entries {
-		var err error
-		if strings.HasSuffix(entry.Name, "/") {
-			_, err = f.out.CreateHeader(fixedHeader(entry.Name, entry.Mode()))
-		} else {
-			if !info.isRecord(entry.Name) && entry.Name != info.dir+IdentityFile {
-				err = f.copy(ctx, entry, files[0])
-			}
-			files = files[1:]
+		byName[entry.Name] = entry
+	}
+	slices.SortFunc(files, func(a, b scanned) int { return cmp.Compare(a.name, b.name) })
+	for _, file := range files {
+		if info.isRecord(file.name) || file.name == info.dir+IdentityFile {
+			continue
 		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", entry.Name, err)
+		if err := f.copy(ctx, byName[file.name], file); err != nil {
+			return fmt.Errorf("%s: %w", file.name, err)
 		}
 	}
 
@@ -113,7 +116,18 @@ func (f *finisher) copy(ctx context.Context, entry *zip.File, file scanned) erro
 		}
 	}
 	f.rows = append(f.rows, []string{file.name, file.digest, strconv.FormatInt(file.size, 10)})
-	return f.out.Copy(entry)
+	compressed, err := entry.OpenRaw()
+	if err != nil {
+		return err
+	}
+	header := fixedHeader(entry.Name, entry.Mode())
+	header.Method, header.CRC32 = entry.Method, entry.CRC32
+	header.CompressedSize64, header.UncompressedSize64 = entry.CompressedSize64, entry.UncompressedSize64
+	out, err := f.out.CreateRaw(header)
+	if err == nil {
+		_, err = io.Copy(out, compressed)
+	}
+	return err
 }
 
 func (f *finisher) rewriteRPath(ctx context.Context, entry *zip.File, kept []string, runPath bool) error {
@@ -157,9 +171,18 @@ func (f *finisher) add(name string, mode fs.FileMode, content io.Reader) error {
 	return err
 }
 
-// fixedHeader dates an entry 1980-01-01, the earliest that a zip file can hold.
+// fixedHeader has nothing of the builder's clock or umask. Its date is 1980-01-01, the earliest that a zip file holds.
 func fixedHeader(name string, mode fs.FileMode) *zip.FileHeader {
-	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)}
-	header.SetMode(mode)
+	const (
+		earliestDate = 1<<5 | 1 // in MS-DOS's form, the only one that CreateRaw writes
+		utf8Name     = 1 << 11
+		zipVersion   = 20
+	)
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Flags: utf8Name, ReaderVersion: zipVersion}
+	header.ModifiedDate = earliestDate //nolint:staticcheck // see above
+	header.SetMode(0o644)
+	if mode&0o100 != 0 {
+		header.SetMode(0o755)
+	}
 	return header
 }

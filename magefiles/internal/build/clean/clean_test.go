@@ -65,6 +65,53 @@ func TestFreesOnlyWhatWasChosen(t *testing.T) {
 	}
 }
 
+func TestADryRunListsAndRemovesNothing(t *testing.T) {
+	root, said := newCache(t), &strings.Builder{}
+	if _, err := Free(t.Context(), root, Choice{All: true, Wheels: true, DryRun: true}, &ui.Printer{W: said}); err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range files {
+		testenv.Read(t, root, file)
+	}
+	for _, want := range []string{"work/plain\n", "work/edited/build\n", "wheelhouse/plain\n", "Nothing was removed"} {
+		if !strings.Contains(said.String(), want) {
+			t.Errorf("no %q in:\n%s", want, said)
+		}
+	}
+}
+
+func TestNothingThatARunHoldsIsRemoved(t *testing.T) {
+	wait := func(dir string) (func(), error) { return cache.WaitLock(t.Context(), dir, func() {}) }
+	part := func(dir string) (func(), error) { return cache.WaitLockPart(t.Context(), filepath.Join(dir, "m.git")) }
+	root := newCache(t)
+	for _, c := range []struct {
+		dir    string
+		lock   func(string) (func(), error)
+		choice Choice
+	}{
+		{"downloads", cache.Lock, Choice{All: true}},
+		{"bench", cache.Lock, Choice{All: true}},
+		{"fixtures", cache.Share, Choice{All: true}},
+		{"sources", part, Choice{Sources: true}},
+		{"verify", wait, Choice{Wheels: true}},
+		{"release", cache.Lock, Choice{Wheels: true}},
+		{"work/plain", cache.Lock, Choice{Wheels: true, Only: "plain"}},
+		{"work/edited", cache.Lock, Choice{Sources: true, Only: "sources"}},
+	} {
+		unlock, err := c.lock(filepath.Join(root, c.dir))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Free(t.Context(), root, c.choice, &ui.Printer{W: &strings.Builder{}}); err == nil || !strings.Contains(err.Error(), c.dir) {
+			t.Errorf("with %s held, it gave %v", c.dir, err)
+		}
+		unlock()
+	}
+	for _, file := range files {
+		testenv.Read(t, root, file)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	root, out := newCache(t), &ui.Printer{W: &strings.Builder{}}
 	home := testenv.Files(t, t.TempDir(), map[string]string{"work/x/build/thesis": "mine", "sources/a": "mine"})

@@ -2,17 +2,16 @@ package clean
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
-	"model-paddle/magefiles/internal/build/checkout"
+	"model-paddle/magefiles/internal/build/localwork"
 	"model-paddle/magefiles/internal/cache"
-	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
@@ -23,14 +22,16 @@ type Choice struct {
 	Build   bool   // CMake's folder and the venv of each work tree
 	Sources bool   // whole work trees, and the mirrors
 	All     bool   // those, and every other download
-	Wheels  bool   // finished wheels and their verdicts
+	Wheels  bool   // finished wheels
 	Edits   bool   // work trees even if they hold the user's edits
 	Only    string // one work tree or wheel, by its folder's name
+	DryRun  bool   // list it, and remove nothing
 }
 
 // Free removes what was chosen, and reports whether it had to keep any of that.
 func Free(ctx context.Context, root string, choice Choice, out *ui.Printer) (kept bool, err error) {
-	items := slices.DeleteFunc(cache.Survey(root), func(i cache.Folder) bool {
+	all := cache.Survey(root)
+	items := slices.DeleteFunc(slices.Clone(all), func(i cache.Folder) bool {
 		return choice.Only != "" && filepath.Base(i.Dir) != filepath.Base(choice.Only)
 	})
 	if choice.Only != "" && len(items) == 0 {
@@ -41,62 +42,147 @@ func Free(ctx context.Context, root string, choice Choice, out *ui.Printer) (kep
 		return false, fmt.Errorf("model-paddle did not make %s, so nothing was removed. Check MODEL_PADDLE_CACHE",
 			filepath.Join(root, choice.Only))
 	}
-	// A running build reads the mirrors and writes the wheelhouse too, so the locks come before any removal.
-	for _, item := range items {
-		if item.Kind == cache.KindTree {
-			unlock, err := cache.Lock(item.Dir)
+	items = slices.DeleteFunc(items, func(i cache.Folder) bool { return !choice.covers(i.Kind) })
+
+	// Every lock comes before the first removal, so that a refusal leaves the cache whole.
+	for _, folder := range all {
+		if slices.ContainsFunc(items, func(item cache.Folder) bool { return mayUse(root, folder, item) }) {
+			unlock, err := cache.LockWhole(folder)
 			if err != nil {
 				return false, err
 			}
 			defer unlock()
 		}
 	}
-	var freed int64
+	c := cleaning{Choice: choice, out: out}
 	for _, item := range items {
-		paths, reason := choice.paths(ctx, item)
-		if reason != "" {
-			kept = true
-			out.Warn("kept %s", reason)
-		}
-		for _, path := range paths {
-			bytes := cache.Size(path)
-			if err := errors.Join(ctx.Err(), cache.Remove(path)); err != nil {
-				return kept, fmt.Errorf("cannot remove %s: %w. Check its owner, then run this again", path, err)
-			}
-			freed += bytes
+		if err := c.free(ctx, item); err != nil {
+			return c.kept, err
 		}
 	}
-	out.OK("freed %s", ui.Size(freed))
-	return kept, nil
-}
-
-// paths lists what goes of one item, and explains anything chosen that stays.
-func (c Choice) paths(ctx context.Context, item cache.Folder) (paths []string, reason string) {
-	tree := cache.Tree(item.Dir)
-	built := []string{tree.Build(), tree.Venv()}
-	switch {
-	case item.Kind == cache.KindTree && (c.Sources || c.All):
-		if !c.Edits && holdsWork(ctx, tree.Source()) {
-			return built, tree.Source() + ", which holds your edits or commits. Add -edits to remove it too"
-		}
-		return []string{item.Dir}, ""
-	case item.Kind == cache.KindTree && c.Build:
-		return built, ""
-	case item.Kind == cache.KindLab && c.All && os.Geteuid() != 0:
-		return nil, "the Debian root, which belongs to root. Run: sudo rm -rf " + shellescape.Quote(item.Dir)
-	case item.Kind == cache.KindMirrors && c.Sources, item.Kind == cache.KindWheel && c.Wheels,
-		c.All && (item.Kind == cache.KindMirrors || item.Kind == cache.KindScratch || item.Kind == cache.KindLab):
-		return []string{item.Dir}, ""
+	if choice.DryRun {
+		out.OK("would free %s. Nothing was removed", ui.Size(c.freed))
+	} else {
+		out.OK("freed %s", ui.Size(c.freed))
 	}
-	return nil, ""
+	return c.kept, nil
 }
 
-// holdsWork errs on the side of keeping. The tool makes no branch or stash, so any is the user's.
-func holdsWork(ctx context.Context, source string) bool {
-	if !store.Exists(source) {
+func (c Choice) covers(kind cache.Kind) bool {
+	switch kind {
+	case cache.KindTree:
+		return c.Build || c.Sources || c.All
+	case cache.KindMirrors:
+		return c.Sources || c.All
+	case cache.KindScratch, cache.KindLab:
+		return c.All
+	case cache.KindWheel:
+		return c.Wheels
+	default:
 		return false
 	}
-	local, err := checkout.LocalWork(ctx, source)
-	refs, refsErr := git.Repo(source).Output(ctx, "for-each-ref", "refs/heads", "refs/stash")
-	return err != nil || refsErr != nil || local.Fingerprint != "" || refs != ""
+}
+
+// mayUse reports whether a run that holds the folder's lock could be using the item.
+func mayUse(root string, folder, item cache.Folder) bool {
+	isBuild := folder.Kind == cache.KindTree
+	switch item.Kind {
+	case cache.KindWheel:
+		key, _, _ := strings.Cut(filepath.Base(item.Dir), cache.VariantInfix)
+		readsWheels := folder.Dir == cache.Verify(root) || folder.Dir == cache.Release(root)
+		return isBuild && cache.Tree(folder.Dir).Key() == key || readsWheels && folder.Kind != cache.KindForeign
+	case cache.KindMirrors:
+		return isBuild || folder == item
+	case cache.KindLab:
+		return folder == item && os.Geteuid() == 0
+	default:
+		return folder == item
+	}
+}
+
+// cleaning is one run of Free.
+type cleaning struct {
+	Choice
+	out   *ui.Printer
+	freed int64
+	kept  bool
+}
+
+func (c *cleaning) free(ctx context.Context, item cache.Folder) error {
+	switch {
+	case item.Kind == cache.KindTree:
+		return c.freeTree(ctx, cache.Tree(item.Dir))
+	case item.Kind == cache.KindLab && os.Geteuid() != 0:
+		c.keep("the Debian root, which belongs to root. Run: sudo rm -rf " + shellescape.Quote(item.Dir))
+		return nil
+	}
+	return c.remove(ctx, item.Dir)
+}
+
+func (c *cleaning) freeTree(ctx context.Context, tree cache.Tree) error {
+	if !c.Sources && !c.All {
+		return c.remove(ctx, tree.Build(), tree.Venv())
+	}
+	if c.Edits || !store.Exists(tree.Source()) {
+		return c.remove(ctx, string(tree))
+	}
+	local, err := localwork.Open(ctx, tree)
+	var precious string
+	if err == nil {
+		precious, err = local.Precious(ctx)
+	}
+	switch {
+	case err != nil:
+		c.keep(tree.Source() + ", since git cannot tell whether it holds work of yours. Add -edits to remove it too")
+	case precious != "":
+		c.keep(fmt.Sprintf("%s, which holds your edits or commits (%s). Add -edits to remove it too", tree.Source(), precious))
+	default:
+		if err := c.moveDoubtfulAside(tree, local); err != nil {
+			return err
+		}
+		return c.remove(ctx, string(tree))
+	}
+	return c.remove(ctx, tree.Build(), tree.Venv())
+}
+
+func (c *cleaning) moveDoubtfulAside(tree cache.Tree, local *localwork.Tree) error {
+	doubtful := local.Doubtful()
+	if len(doubtful) == 0 {
+		return nil
+	}
+	what := fmt.Sprintf("%d files that a build probably wrote, but you may have (such as %s)", len(doubtful), doubtful[0])
+	if c.DryRun {
+		c.out.Info("would move aside %s", what)
+		return nil
+	}
+	dir, err := tree.NewKeptDir()
+	if err == nil {
+		err = local.MoveAside(doubtful, dir)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot move aside %s: %w. Add -edits to remove them instead", what, err)
+	}
+	c.out.Info("moved %s to %s", what, dir)
+	return nil
+}
+
+func (c *cleaning) keep(what string) {
+	c.kept = true
+	c.out.Warn("kept %s", what)
+}
+
+func (c *cleaning) remove(ctx context.Context, paths ...string) error {
+	for _, path := range paths {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		bytes := cache.Size(path)
+		c.freed += bytes
+		if c.DryRun {
+			c.out.Info("%10s  %s", ui.Size(bytes), path)
+		} else if err := cache.Remove(path); err != nil {
+			return fmt.Errorf("cannot remove %s: %w. Check its owner, then run this again", path, err)
+		}
+	}
+	return nil
 }

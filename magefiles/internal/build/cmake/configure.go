@@ -38,21 +38,20 @@ func Environment(runtime run.Env, tree cache.Tree, release string) run.Env {
 		// The launcher is already around every compiler call.
 		"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER",
 		"CMAKE_GENERATOR", "DESTDIR", "PYTHONPATH", "PYTHONHOME", "PADDLE_VERSION", "CLICOLOR_FORCE",
+		// LC_ALL overrules these, but ccache would still hash them.
+		"LANG", "LANGUAGE", "LC_CTYPE", "LC_MESSAGES",
 		// The build runs other people's scripts, and its log is pasted into issues.
 		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
 	).With(
 		"LC_ALL", "C", // so that diagnose can read the messages
+		// So that __DATE__, and the order in which a generator walks a set, are the same in every build.
+		"SOURCE_DATE_EPOCH", "1767225600", "PYTHONHASHSEED", "0",
 		"SKIP_STUB_GEN", "ON", "VIRTUAL_ENV", tree.Venv(), "GIT_TERMINAL_PROMPT", "0",
 	).Prepend("PATH", python.Venv(tree.Venv()).Bin())
 	if release != "" {
 		env["PADDLE_VERSION"] = release
 	}
 	return env
-}
-
-// InheritedFlags are the user's variables that change what CMake generates.
-func InheritedFlags(env run.Env) []string {
-	return []string{env["CFLAGS"], env["CXXFLAGS"], env["LDFLAGS"], env["HIPCC_COMPILE_FLAGS_APPEND"]}
 }
 
 // Configure runs CMake with exactly these arguments. Objects whose commands stay the same are kept.

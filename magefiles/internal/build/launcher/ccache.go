@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -96,19 +95,11 @@ func (cfg *launchConfig) writeIdentity(ctx context.Context, o Options) error {
 	for _, key := range []string{hipccFlags, "CCC_OVERRIDE_OPTIONS", "HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH"} {
 		facts = append(facts, o.Env[key])
 	}
-	files := []string{o.ROCm.Hipcc, o.ROCm.CXX, filepath.Join(o.ROCm.ClangDir, "clang++")}
-	for _, pattern := range []string{"*.cfg", "../amdgcn/bitcode/*.bc",
-		"../lib/clang/*/amdgcn/bitcode/*.bc", "../lib/clang/*/lib/amdgcn/bitcode/*.bc"} {
-		found, _ := filepath.Glob(filepath.Join(o.ROCm.ClangDir, pattern))
-		files = append(files, found...)
+	digests, err := o.ROCm.CompilerDigests()
+	if err != nil {
+		return err
 	}
-	for _, file := range files {
-		sum, err := store.SHA256(file)
-		if err != nil {
-			return err
-		}
-		facts = append(facts, sum)
-	}
+	facts = append(facts, digests...)
 	for _, precompiled := range []bool{false, true} {
 		identity := store.Fingerprint(facts, precompiled)
 		if err := store.Write(cfg.identityFile(precompiled), []byte(identity), 0o644); err != nil {

@@ -16,6 +16,9 @@ import (
 // hipccFlags holds options that hipcc adds to every compile.
 const hipccFlags = "HIPCC_COMPILE_FLAGS_APPEND"
 
+// Revision is an input of every wheel. Raise it with any change here that gives an object other bytes.
+const Revision = 2
+
 // Options describe one build. The source, the build folder and the venv lie in WorkDir.
 type Options struct {
 	Targets                      []string
@@ -66,12 +69,14 @@ func Install(ctx context.Context, o Options) (Setup, error) {
 		"-DCCACHE_PATH=" + cfg.path(name),
 		"-DCMAKE_C_COMPILER_LAUNCHER:STRING=", "-DCMAKE_CXX_COMPILER_LAUNCHER:STRING=",
 		"-DCMAKE_JOB_POOLS=link=1", "-DCMAKE_JOB_POOL_LINK=link",
+		// An absolute RPATH would leave its length in each library, even once packaging has replaced it.
+		"-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON",
 	}}
 	// Third parties are CMake or Make projects of their own, which only the environment reaches.
 	// The empty values above keep Paddle itself from being wrapped twice.
 	s.Env = o.Env.With("CMAKE_C_COMPILER_LAUNCHER", cfg.path(plainName),
 		"CMAKE_CXX_COMPILER_LAUNCHER", cfg.path(plainName), "MAKEFILES", makefile)
-	// Their HIP files go to hipcc with no launcher at all.
+	// A HIP file of theirs may go to hipcc with no launcher at all.
 	added := strings.Join(slices.Concat(cfg.PrefixMaps, cfg.ForcedInclude), " ")
 	s.Env[hipccFlags] = strings.TrimSpace(o.Env[hipccFlags] + " " + added)
 	if _, err := o.Env.LookPath("ccache"); err != nil {

@@ -123,9 +123,6 @@ func (s Suite) installUnlessStamped(stamp string, versions []string, install fun
 	if had, _ := os.ReadFile(stamp); string(had) == fingerprint {
 		return nil
 	}
-	if err := cache.Claim(s.Fixtures); err != nil {
-		return err
-	}
 	if err := install(); err != nil {
 		return err
 	}

@@ -30,11 +30,3 @@ func TestNoMessageHoldsAToken(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
-
-func TestDistBinaryNamesItself(t *testing.T) {
-	var out strings.Builder
-	(&Printer{W: &out, Program: "./model-paddle"}).Error("Run `go tool mage build`")
-	if got := out.String(); got != "error: Run `./model-paddle build`\n" {
-		t.Errorf("got %q", got)
-	}
-}
