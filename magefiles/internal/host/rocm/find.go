@@ -106,11 +106,8 @@ func (in Install) OtherHIPFiles(top string, env run.Env) []string {
 	if hipcc, err := env.LookPath("hipcc"); err == nil {
 		files = append(files, hipcc)
 	}
-	for _, pattern := range []string{
-		"usr/include/hip/hip_version.h", "usr/lib/*-linux-gnu/libhsa-runtime64.so.1", "usr/lib64/libhsa-runtime64.so.1",
-	} {
-		files = append(files, glob(top, pattern)...)
-	}
+	files = append(files, glob(top, "usr/include/hip/hip_version.h",
+		"usr/lib/*-linux-gnu/libhsa-runtime64.so.1", "usr/lib64/libhsa-runtime64.so.1")...)
 	if in.Layout == Distribution {
 		files = append(files, glob(top, "opt/rocm/bin/hipcc")...)
 	}

@@ -153,9 +153,7 @@ func (in Install) CompilerVersion(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("the ROCm in %s has no clang++. Run %s for what to install", in.Root,
 			self.Command("detect"))
 	}
-	cmd := run.Command(in.CXX, "--version")
-	cmd.Timeout = 30 * time.Second
-	out, err := cmd.Output(ctx)
+	out, err := run.Cmd{Name: in.CXX, Args: []string{"--version"}, Timeout: 30 * time.Second}.Output(ctx)
 	line, _, _ := strings.Cut(out, "\n")
 	return line, err
 }
@@ -185,25 +183,18 @@ func (in Install) LibraryFile(name string) string {
 
 func (in Install) first(patterns ...string) string { return firstIn(in.Root, patterns...) }
 
-func firstIn(dir string, patterns ...string) string {
-	for _, pattern := range patterns {
-		if found := glob(dir, pattern); len(found) > 0 {
-			return found[0]
-		}
-	}
-	return ""
-}
+func firstIn(dir string, patterns ...string) string { return cmp.Or(glob(dir, patterns...)...) }
 
-// glob matches below dir, whose own name is never read as a pattern. It leaves out dangling links.
-func glob(dir, pattern string) []string {
-	names, _ := fs.Glob(os.DirFS(dir), pattern)
+// glob matches each pattern in turn below dir, whose own name is never read as a pattern. It leaves out dangling links.
+func glob(dir string, patterns ...string) []string {
 	var paths []string
-	for _, name := range names {
-		if path := filepath.Join(dir, name); store.Exists(path) {
-			paths = append(paths, path)
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(os.DirFS(dir), pattern)
+		for _, name := range names {
+			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	return paths
+	return slices.DeleteFunc(paths, func(path string) bool { return !store.Exists(path) })
 }
 
 func newestFirst(paths []string) []string {

@@ -3,8 +3,8 @@ package rocm
 import (
 	"path/filepath"
 	"regexp"
-	"slices"
 
+	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
@@ -67,14 +67,11 @@ func (in Install) BLASTargets(extra string) []string {
 		files = append(files, glob(extra, "*")...)
 	}
 	for _, dir := range in.LibDirs {
-		for _, pattern := range []string{"rocblas/library/*", "rocblas/*/library/*", "rocblas/library*/gfx*/*"} {
-			files = append(files, glob(dir, pattern)...)
-		}
+		files = append(files, glob(dir, "rocblas/library/*", "rocblas/*/library/*", "rocblas/library*/gfx*/*")...)
 	}
 	var targets []string
 	for _, file := range files {
 		targets = append(targets, targetToken.FindAllString(filepath.Base(file), -1)...)
 	}
-	slices.Sort(targets)
-	return slices.Compact(targets)
+	return store.SortedSet(targets)
 }
