@@ -119,8 +119,7 @@ func (in inspector) advisedTargets() []string {
 			targets[i] = gfx.ForROCm(target, in.rocmVersion())
 		}
 	}
-	slices.Sort(targets)
-	return slices.Compact(targets)
+	return store.SortedSet(targets)
 }
 
 // buildTargets are the ones worth checking: the user's choice, or else what the user is about to be told to choose.

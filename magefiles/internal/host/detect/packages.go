@@ -20,31 +20,16 @@ func everywhere(name string) requirement { return requirement{name, name, name, 
 type packageManager string
 
 func (in inspector) packageManager() packageManager {
-	for _, id := range in.host.Distros {
-		switch id {
-		case "debian", "ubuntu":
-			return "apt"
-		case "fedora", "rhel", "centos":
-			return "dnf"
-		case "arch":
-			return "pacman"
-		case "suse", "opensuse", "sles":
-			return "zypper"
-		}
+	byDistro := map[string]packageManager{
+		"debian": "apt", "ubuntu": "apt",
+		"fedora": "dnf", "rhel": "dnf", "centos": "dnf",
+		"arch": "pacman",
+		"suse": "zypper", "opensuse": "zypper", "sles": "zypper",
 	}
-	return ""
-}
-
-func (p packageManager) packages(r requirement) string {
-	switch p {
-	case "apt":
-		return r.apt
-	case "dnf":
-		return r.dnf
-	case "pacman":
-		return r.pacman
-	case "zypper":
-		return r.zypper
+	for _, id := range in.host.Distros {
+		if p, known := byDistro[id]; known {
+			return p
+		}
 	}
 	return ""
 }
@@ -53,7 +38,8 @@ func (p packageManager) packages(r requirement) string {
 func (p packageManager) command(requirements ...requirement) string {
 	var names []string
 	for _, r := range requirements {
-		for name := range strings.FieldsSeq(p.packages(r)) {
+		packages := map[packageManager]string{"apt": r.apt, "dnf": r.dnf, "pacman": r.pacman, "zypper": r.zypper}
+		for name := range strings.FieldsSeq(packages[p]) {
 			if !slices.Contains(names, name) {
 				names = append(names, name)
 			}
@@ -107,16 +93,13 @@ func hipPackage(install rocm.Install) requirement {
 // installROCm says how to get all of ROCm on this host.
 func (in inspector) installROCm() string {
 	const amdGuide = "https://rocm.docs.amd.com/projects/install-on-linux/en/latest/install/quick-start.html"
-	p, id := in.packageManager(), ""
-	if len(in.host.Distros) > 0 {
-		id = in.host.Distros[0]
-	}
+	p := in.packageManager()
 	switch {
 	case in.host.WSL:
 		return "Install ROCm by AMD's guide for WSL2, with librocdxg: https://github.com/ROCm/librocdxg"
 	case p == "pacman":
 		return p.command(everywhere("rocm-hip-sdk miopen-hip hipblaslt"))
-	case id == "fedora":
+	case p == "dnf" && in.host.Distros[0] == "fedora":
 		own := rocm.Install{Layout: rocm.Distribution}
 		parts := []requirement{hipPackage(own), everywhere("rocminfo")}
 		for _, library := range rocm.Libraries() {

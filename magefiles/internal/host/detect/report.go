@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -79,10 +80,7 @@ func (r *Report) finish(p packageManager) {
 		check := &r.Checks[i]
 		if check.lacks != nil {
 			lacking = append(lacking, *check.lacks)
-			command := p.command(*check.lacks)
-			if command == "" {
-				command = "Install " + check.lacks.about
-			}
+			command := cmp.Or(p.command(*check.lacks), "Install "+check.lacks.about)
 			check.Fix = strings.TrimSpace(command + "\n" + check.Fix)
 		}
 		if check.Critical {

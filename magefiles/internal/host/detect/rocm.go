@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,16 +19,11 @@ func (in inspector) rocm(findErr error) []Check {
 			in.installROCm()+"\nIf it is installed elsewhere, set ROCM_PATH in local.env")}
 	}
 	install := in.install
-	var lacking []string
-	for part, path := range map[string]string{
+	parts := map[string]string{
 		"hipcc": install.Hipcc, "clang++": install.CXX, "FindHIP.cmake": install.HIPCMakeDir,
 		"hip/hip_version.h": install.HIPVersion, "libamdhip64.so": install.LibraryFile("libamdhip64.so"),
-	} {
-		if path == "" {
-			lacking = append(lacking, part)
-		}
 	}
-	slices.Sort(lacking)
+	lacking := slices.DeleteFunc(slices.Sorted(maps.Keys(parts)), func(part string) bool { return parts[part] != "" })
 	checks := []Check{
 		ROCmVersion(in.settings, in.install.Version),
 		require("HIP", len(lacking) == 0, install.HIPVersion, "no "+strings.Join(lacking, ", "), hipPackage(install)),
