@@ -20,16 +20,10 @@ const kfdNodes = "sys/class/kfd/kfd/topology/nodes"
 
 // kfdGPUs reads the kernel's compute topology, which needs no ROCm and which no variable can falsify.
 func (m machine) kfdGPUs() (gpus []GPU, denied int) {
-	entries, _ := os.ReadDir(m.path(kfdNodes))
-	var nodes []int
-	for _, entry := range entries {
-		if node, err := strconv.Atoi(entry.Name()); err == nil {
-			nodes = append(nodes, node)
-		}
-	}
-	slices.Sort(nodes)
+	nodes, _ := os.ReadDir(m.path(kfdNodes))
+	slices.SortFunc(nodes, func(a, b fs.DirEntry) int { return cmp.Compare(number(a.Name()), number(b.Name())) })
 	for _, node := range nodes {
-		data, err := m.readFile(m.path(kfdNodes, strconv.Itoa(node), "properties"))
+		data, err := m.readFile(m.path(kfdNodes, node.Name(), "properties"))
 		if errors.Is(err, fs.ErrPermission) {
 			denied++ // the device cgroup lists the node but hides its files
 		} else if gpu, ok := parseNode(string(data)); ok {

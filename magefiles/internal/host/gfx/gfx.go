@@ -10,6 +10,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"model-paddle/magefiles/internal/sys/self"
+	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
@@ -30,8 +31,7 @@ func ParseList(text string) ([]string, error) {
 			return nil, fmt.Errorf("%q is not a GPU target such as gfx1151 or gfx90a. %s names this host's",
 				word, self.Command("detect"))
 		}
-		slices.Sort(features)
-		features = slices.Compact(features)
+		features = store.SortedSet(features)
 		var names []string
 		for _, f := range features {
 			name := strings.TrimRight(f, "+-")
@@ -52,8 +52,7 @@ func ParseList(text string) ([]string, error) {
 		return nil, fmt.Errorf("no GPU target is named. Give one such as gfx1151; %s names this host's",
 			self.Command("detect"))
 	}
-	slices.Sort(targets)
-	return slices.Compact(targets), nil
+	return store.SortedSet(targets), nil
 }
 
 func split(target string) (base string, features []string) {

@@ -2,6 +2,7 @@
 package gfx
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"slices"
@@ -108,9 +109,7 @@ func ParseTable(text string) (Table, error) {
 
 // Tier is a target's tier on a version of ROCm. An empty version means the table's own.
 func (t Table) Tier(target, rocmVersion string) Tier {
-	if rocmVersion == "" {
-		rocmVersion = t.ROCm
-	}
+	rocmVersion = cmp.Or(rocmVersion, t.ROCm)
 	if slices.ContainsFunc(t.Verified, func(h VerifiedHost) bool {
 		return h.Target == Base(target) && version.MajorMinor(h.ROCm) == version.MajorMinor(rocmVersion)
 	}) {

@@ -40,10 +40,8 @@ print(json.dumps({
 
 // Inspect runs the interpreter with this name or path.
 func Inspect(ctx context.Context, name string) (Interpreter, error) {
-	cmd := run.Command(name, "-I", "-c", describe)
-	cmd.Timeout = 30 * time.Second
 	var python Interpreter
-	out, err := cmd.Output(ctx)
+	out, err := run.Cmd{Name: name, Args: []string{"-I", "-c", describe}, Timeout: 30 * time.Second}.Output(ctx)
 	if err == nil {
 		err = json.Unmarshal([]byte(out), &python)
 	}
