@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -22,13 +21,12 @@ import (
 // Its peer only unpacks the same wheel.
 func (b *bench) audit(ctx context.Context) ([]Row, error) {
 	b.UI.Step("Packing and auditing a 1 GB wheel")
-	dir := b.scratch("audit")
-	defer os.RemoveAll(dir)
 	libraries, err := b.largeLibraries()
-	if err := errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	path, err := wheelwriter.Wheel{Name: "rocm_libraries", Copies: libraries}.Write(dir)
+	path, err := wheelwriter.Wheel{Name: "rocm_libraries", Copies: libraries}.Write(b.scratch(""))
+	defer os.Remove(path)
 	if err != nil {
 		return nil, err
 	}
@@ -50,12 +48,10 @@ func (b *bench) largeLibraries() (map[string]string, error) {
 	for total := int64(0); total < enough; {
 		before := total
 		for _, name := range []string{"librccl.so", "librocsparse.so", "librocrand.so"} {
-			for _, dir := range b.rocm.LibDirs {
-				if info, err := os.Stat(filepath.Join(dir, name)); err == nil && total < enough {
-					copies[fmt.Sprintf("libs/%d/%s", len(copies), name)] = filepath.Join(dir, name)
-					total += info.Size()
-					break
-				}
+			library := b.rocm.LibraryFile(name)
+			if info, err := os.Stat(library); err == nil && total < enough {
+				copies[fmt.Sprintf("libs/%d/%s", len(copies), name)] = library
+				total += info.Size()
 			}
 		}
 		if total == before {

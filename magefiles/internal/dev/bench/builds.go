@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -56,15 +57,10 @@ func (b *bench) assemble(ctx context.Context) error {
 		return err
 	}
 	b.repo, err = standin.Assemble(ctx, b.Settings.Root, cache.Standin(b.dir), b.python.Executable, b.UI, extra)
-	if err != nil {
-		return err
-	}
 	for key, value := range b.repo.Env {
-		if err := os.Setenv(key, value); err != nil {
-			return err
-		}
+		err = errors.Join(err, os.Setenv(key, value))
 	}
-	return nil
+	return err
 }
 
 // variables are the settings that select the stand-in in a cache folder, with the defaults of what is being measured.

@@ -24,20 +24,17 @@ type kernel struct {
 
 // kernels returns the rows named, or all of them.
 func kernels(names []string) ([]kernel, error) {
-	var all, chosen []kernel
+	var chosen []kernel
 	var known []string
 	for _, line := range strings.Split(strings.TrimSpace(kernelList), "\n")[1:] {
 		fields := strings.Fields(line)
 		k := kernel{strings.TrimSuffix(fields[0], "_kernel_impl.h"), fields[0], fields[1:]}
-		all, known = append(all, k), append(known, k.name)
-		if slices.Contains(names, k.name) {
+		known = append(known, k.name)
+		if len(names) == 0 || slices.Contains(names, k.name) {
 			chosen = append(chosen, k)
 		}
 	}
-	if err := checkNames("kernels", names, known); err != nil || len(names) > 0 {
-		return chosen, err
-	}
-	return all, nil
+	return chosen, checkNames("kernels", names, known)
 }
 
 func checkNames(flag string, names, known []string) error {

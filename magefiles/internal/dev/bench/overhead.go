@@ -2,10 +2,8 @@ package bench
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -15,6 +13,7 @@ import (
 	"model-paddle/magefiles/internal/build"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/self"
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // medians runs the commands in turn, so that a busy moment slows them alike, and gives each one's seconds.
@@ -66,10 +65,7 @@ func (b *bench) launcherCost(ctx context.Context) ([]Row, error) {
 // compileCommand is what Ninja runs for a C++ file, less the launcher.
 func compileCommand(buildDir, source string) ([]string, error) {
 	var entries []struct{ File, Command, Output string }
-	data, err := os.ReadFile(filepath.Join(buildDir, "compile_commands.json"))
-	if err == nil {
-		err = json.Unmarshal(data, &entries)
-	}
+	err := store.ReadJSON(filepath.Join(buildDir, "compile_commands.json"), &entries)
 	for _, entry := range entries {
 		if entry.File == source {
 			argv, err := shlex.Split(entry.Command)

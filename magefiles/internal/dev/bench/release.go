@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"os"
@@ -23,13 +22,11 @@ func (b *bench) release(ctx context.Context) (rows []Row, err error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	var out bytes.Buffer
-	cmd := run.Command("go", "run", "./magefiles/internal/dev/bench/releasebench", dir)
-	cmd.Dir, cmd.Stdout = b.Settings.Root, &out
-	if err := cmd.Run(ctx); err != nil {
-		return nil, err
+	args := []string{"run", "./magefiles/internal/dev/bench/releasebench", dir}
+	out, err := run.Cmd{Name: "go", Args: args, Dir: b.Settings.Root}.Output(ctx)
+	if err == nil {
+		err = json.Unmarshal([]byte(out), &rows)
 	}
-	err = json.Unmarshal(out.Bytes(), &rows)
 	return rows, err
 }
 
