@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"time"
 
 	"model-paddle/magefiles/internal/sys/run"
@@ -45,23 +46,19 @@ func Start(ctx context.Context, compiler string, jobs int) (host string, stop fu
 	cmd := run.Command("distccd", "--daemon", "--no-detach", "--log-stderr", "--nice", "0", "--jobs", strconv.Itoa(jobs),
 		"--listen", "127.0.0.1", "--allow", "127.0.0.1", "--port", strconv.Itoa(address.Port))
 	cmd.Env = run.Environ().With("DISTCC_CMDLIST", allowed)
-	running, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	var ended error
-	go func() {
-		ended = cmd.Run(running)
-		close(done)
-	}()
+	running, cancel := context.WithCancelCause(ctx)
+	var worker sync.WaitGroup
+	worker.Go(func() { cancel(cmd.Run(running)) })
 	stop = func() {
-		cancel()
-		<-done
+		cancel(nil)
+		worker.Wait()
 		remove()
 	}
 	for range 200 {
 		select {
-		case <-done:
+		case <-running.Done():
 			stop()
-			return "", nil, fmt.Errorf("distccd did not start: %w", ended)
+			return "", nil, fmt.Errorf("distccd did not start: %w", context.Cause(running))
 		case <-time.After(50 * time.Millisecond):
 		}
 		if connection, err := net.Dial("tcp", address.String()); err == nil {
