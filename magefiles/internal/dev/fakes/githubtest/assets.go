@@ -27,25 +27,25 @@ type Asset struct {
 
 // Asset is the release's file with this name, or nil.
 func (r *Release) Asset(name string) *Asset {
-	for _, asset := range r.Assets {
-		if asset.Name == name {
-			return asset
-		}
-	}
-	return nil
+	return first(r.Assets, func(asset *Asset) bool { return asset.Name == name })
 }
 
-// attach adds the empty asset that an upload begins with, and that a failed one leaves.
-func (s *Server) attach(release *Release, name string) *Asset {
+// attach adds a file to a release. If the body breaks off, it leaves the empty asset that an upload begins with.
+func (s *Server) attach(release *Release, name string, body io.Reader) (*Asset, error) {
 	s.lastID++
 	asset := &Asset{ID: s.lastID, Name: name, State: "starter"}
 	release.Assets = append(release.Assets, asset)
-	return asset
-}
-
-func (a *Asset) fill(content []byte) {
-	a.State, a.Content = "uploaded", content
-	a.Size, a.SHA256 = int64(len(content)), fmt.Sprintf("%x", sha256.Sum256(content))
+	var content bytes.Buffer
+	if !s.Discard {
+		body = io.TeeReader(body, &content)
+	}
+	hash := sha256.New()
+	size, err := io.Copy(hash, body)
+	if err == nil {
+		asset.State, asset.Content = "uploaded", content.Bytes()
+		asset.Size, asset.SHA256 = size, fmt.Sprintf("%x", hash.Sum(nil))
+	}
+	return asset, err
 }
 
 func (s *Server) findAsset(id string) (*Release, *Asset) {
@@ -96,21 +96,11 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) {
 	case release.Asset(name) != nil:
 		invalid(w, "ReleaseAsset", "name", "already_exists")
 	default:
-		asset := s.attach(release, name)
-		var content bytes.Buffer
-		hash := sha256.New()
-		sink := io.MultiWriter(hash, &content)
-		if s.Discard {
-			sink = hash
-		}
-		size, err := io.Copy(sink, r.Body)
-		if err != nil {
+		if asset, err := s.attach(release, name, r.Body); err != nil {
 			fail(w, http.StatusBadGateway, "Bad Gateway")
-			return
+		} else {
+			reply(w, http.StatusCreated, s.describeAsset(release, asset))
 		}
-		asset.State, asset.Content = "uploaded", content.Bytes()
-		asset.Size, asset.SHA256 = size, fmt.Sprintf("%x", hash.Sum(nil))
-		reply(w, http.StatusCreated, s.describeAsset(release, asset))
 	}
 }
 

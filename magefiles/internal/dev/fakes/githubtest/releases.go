@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"model-paddle/magefiles/internal/release/github"
 )
@@ -23,7 +24,7 @@ func (s *Server) Add(fields github.Fields, files map[string]string) *Release {
 	defer s.mutex.Unlock()
 	release := s.add(fields)
 	for name, content := range files {
-		s.attach(release, name).fill([]byte(content))
+		_, _ = s.attach(release, name, strings.NewReader(content)) // a string does not break off
 	}
 	return release
 }
@@ -42,23 +43,23 @@ func (s *Server) add(fields github.Fields) *Release {
 	return release
 }
 
-// find is the release with an id, if the request may see it.
-func (s *Server) find(r *http.Request) *Release {
-	for _, release := range s.releases {
-		if strconv.FormatInt(release.ID, 10) == r.PathValue("id") && (!release.Draft || signed(r)) {
-			return release
-		}
+// first is the first item that matches, or nil.
+func first[T any](items []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
 	}
 	return nil
 }
 
+// find is the release with an id, if the request may see it.
+func (s *Server) find(r *http.Request) *Release {
+	return first(s.releases, func(release *Release) bool {
+		return strconv.FormatInt(release.ID, 10) == r.PathValue("id") && (!release.Draft || signed(r))
+	})
+}
+
 func (s *Server) published(tag string) *Release {
-	for _, release := range s.releases {
-		if release.Tag == tag && !release.Draft {
-			return release
-		}
-	}
-	return nil
+	return first(s.releases, func(release *Release) bool { return release.Tag == tag && !release.Draft })
 }
 
 func (s *Server) describe(release *Release) object {
@@ -94,12 +95,12 @@ func (s *Server) show(w http.ResponseWriter, release *Release) {
 
 // getBelow serves three paths whose patterns overlap.
 func (s *Server) getBelow(w http.ResponseWriter, r *http.Request) {
-	switch first, second := r.PathValue("id"), r.PathValue("part"); {
-	case first == "tags":
-		s.show(w, s.published(second))
-	case first == "assets":
-		s.getAsset(w, r, second)
-	case second == "assets" && s.find(r) != nil:
+	switch id, part := r.PathValue("id"), r.PathValue("part"); {
+	case id == "tags":
+		s.show(w, s.published(part))
+	case id == "assets":
+		s.getAsset(w, r, part)
+	case part == "assets" && s.find(r) != nil:
 		s.page(w, r, s.describeAssets(s.find(r)))
 	default:
 		notFound(w)
