@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -120,12 +121,6 @@ func Denied(err error) bool {
 
 // Invalid reports whether GitHub rejected this field of a request.
 func Invalid(err error, field string) bool {
-	if failure, ok := errors.AsType[*api.HTTPError](err); ok {
-		for _, item := range failure.Errors {
-			if item.Field == field {
-				return true
-			}
-		}
-	}
-	return false
+	failure, ok := errors.AsType[*api.HTTPError](err)
+	return ok && slices.ContainsFunc(failure.Errors, func(item api.HTTPErrorItem) bool { return item.Field == field })
 }
