@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"archive/zip"
 	"io"
 	"os"
 	"path/filepath"
@@ -65,6 +66,26 @@ func lastWheel(t *testing.T, root, target string, wave int) wheelhouse.Entry {
 	return entry
 }
 
+// differences names the files of one wheel that the other lacks, or has with other content.
+func differences(t *testing.T, a, b string) []string {
+	var names []string
+	sums := map[string]uint32{}
+	for _, path := range []string{a, b} {
+		archive, err := zip.OpenReader(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer archive.Close()
+		for _, file := range archive.File {
+			if path == b && sums[file.Name] != file.CRC32 {
+				names = append(names, file.Name)
+			}
+			sums[file.Name] = file.CRC32
+		}
+	}
+	return names
+}
+
 // One story, because each cold build costs a minute or two.
 func TestFromACloneToAWheel(t *testing.T) {
 	testenv.LabTool(t, "hipcc")
@@ -118,6 +139,15 @@ func TestFromACloneToAWheel(t *testing.T) {
 		}
 		u.start(t, "verify").ends(t, 1, "no wheel has been built")
 	})
+	step("another cache, umask, locale, time zone and job count give the same wheel", func(t *testing.T) {
+		defer syscall.Umask(syscall.Umask(0o077))
+		elsewhere := filepath.Join(u.env["HOME"], "some", "other-cache")
+		u.with("MODEL_PADDLE_CACHE", elsewhere, "CCACHE_DISABLE", "1", "CMAKE_BUILD_PARALLEL_LEVEL", "3",
+			"LANG", "tr_TR.UTF-8", "TZ", "Asia/Tokyo").start(t, "rehearse").ends(t, 2, "no_rocm_device")
+		if again := lastWheel(t, cache.Rehearsal(elsewhere), "gfx1151", 32); again.SHA256 != first.SHA256 {
+			t.Errorf("the wheels differ in %q", differences(t, first.Wheel(), again.Wheel()))
+		}
+	})
 	step("a clone builds a second target beside it", func(t *testing.T) {
 		cloner.with("AMDGPU_TARGETS", "gfx942").start(t, "rehearse").ends(t, 2, "no_rocm_device")
 		second := lastWheel(t, root, "gfx942", 64)
@@ -138,7 +168,7 @@ func TestFromACloneToAWheel(t *testing.T) {
 		brokenUpstream(t, u.with("MODEL_PADDLE_CACHE", root), cloner.dir)
 	})
 	step("a repeat compiles nothing", func(t *testing.T) {
-		builder.with("CMAKE_BUILD_PARALLEL_LEVEL", "1").start(t, "build").ends(t, 0, "Nothing has changed", "pip install --force-reinstall "+first.Wheel())
+		builder.with("CMAKE_BUILD_PARALLEL_LEVEL", "1").start(t, "build").ends(t, 0, "Nothing has changed", "install -wheel="+first.Wheel())
 		builder.start(t, "prepare").ends(t, 0)
 		builder.start(t, "build").ends(t, 0, "Nothing has changed")
 		if again := lastWheel(t, root, "gfx1151", 32); again.SHA256 != first.SHA256 || !store.Exists(again.Verdict()) {
@@ -205,9 +235,11 @@ func changes(t *testing.T, u user, tree cache.Tree) {
 	if names := recompiled(t, tree, func() { u.start(t, "build").ends(t, 0) }); names != "pybind.cc.o tensor_utils.cc.o" {
 		t.Errorf("the rest of the build recompiled %q", names)
 	}
-	if entry := lastWheel(t, root, "gfx1151", 32); !entry.Identity.LocalEdits || store.Exists(entry.Verdict()) {
-		t.Errorf("an edited wheel kept its identity or verdict: %+v", entry)
+	entry := lastWheel(t, root, "gfx1151", 32)
+	if !entry.Identity.LocalEdits || !strings.Contains(entry.Dir, cache.VariantInfix) || store.Exists(entry.Verdict()) {
+		t.Errorf("an edited wheel took the standard one's place or verdict: %+v", entry)
 	}
+	u.start(t, "build", "-json").ends(t, 0, `"wheel": "`+entry.Wheel(), "local edits")
 	u.start(t, "clean", "-all").ends(t, 2, "-edits")
 	if !strings.Contains(testenv.Read(t, tree.Source(), file), "int mine") || store.Exists(tree.Build()) {
 		t.Error("clean lost the edit, or kept the build")
