@@ -7,9 +7,10 @@ import (
 	"model-paddle/magefiles/internal/wheel/verify"
 )
 
-// Verify runs the last wheel, or an installed Paddle, on the GPU and compares its numbers with NumPy's.
+// Verify runs the last wheel, a wheel file or an installed Paddle on the GPU and compares its numbers with NumPy's.
 func Verify(
 	python *string, // probe this interpreter or venv instead of the last wheel
+	wheel *string, // probe this wheel file instead of the last wheel
 	ocr *bool, // also read a page with PaddleOCR, on the GPU and on the CPU
 	detModel *string, // a local folder with the text detection model; implies -ocr
 	recModel *string, // a local folder with the text recognition model; implies -ocr
@@ -18,7 +19,7 @@ func Verify(
 ) {
 	target(given(json), func(ctx context.Context, s session) error {
 		result, err := verify.Run(ctx, verify.Options{
-			Settings: s.Settings, Python: given(python), Timeout: given(timeout), UI: s.ui,
+			Settings: s.Settings, Python: given(python), Wheel: given(wheel), Timeout: given(timeout), UI: s.ui,
 			OCR: given(ocr), DetModel: given(detModel), RecModel: given(recModel),
 		})
 		if err != nil {

@@ -23,6 +23,9 @@ const (
 	sumsFile    = "SHA256SUMS"
 )
 
+// unverifiedTitle ends the title of a release that no GPU has checked.
+const unverifiedTitle = " (unverified)"
+
 // bundle is a whole release, ready to send. Equal input gives equal bytes, which lets a rerun skip what has arrived.
 type bundle struct {
 	name   manifest.Name
@@ -49,17 +52,19 @@ func assemble(c candidate, claim manifest.Verification, revision int, repo githu
 	if err != nil {
 		return b, err
 	}
-	if c.verdict != nil {
-		b.add(verdictFile, c.verdict.data)
+	if v := c.verdict(); v != nil {
+		b.add(verdictFile, v.Record.Data)
 	}
 	b.add(manifest.File, document)
 	b.add(patchesFile, patches)
 	b.addSums()
-	b.fields = github.Fields{Tag: m.Tag, Title: m.Tag, Commit: m.ToolCommit, Prerelease: !claim.Verified, Draft: true}
+	b.fields = github.Fields{Tag: m.Tag, Title: m.Tag, Commit: m.ToolCommit, Draft: true}
+	// GitHub never marks a prerelease as the latest, which is the one that people take for the standard build.
+	b.fields.Prerelease = !claim.Verified || b.name.Variant != ""
 	if !claim.Verified {
-		b.fields.Title += " (unverified)"
+		b.fields.Title += unverifiedTitle
 	}
-	b.fields.Notes, err = notes(m, c.verdict, repo)
+	b.fields.Notes, err = notes(m, c.verdict(), repo)
 	return b, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"model-paddle/magefiles/internal/host/gfx"
@@ -12,7 +13,6 @@ import (
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/wheel"
-	"model-paddle/magefiles/internal/wheel/verify"
 	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
@@ -72,28 +72,49 @@ func checkWheel(audit wheel.Report) error {
 	return nil
 }
 
+// provenBy says what a verdict lacks to back the release, or returns nil.
+func (c candidate) provenBy(v verdict) error {
+	err := v.Proves(c.wheel.sha256)
+	if err == nil && !gfx.AnyCovers(c.audit.Targets, v.GPUTarget) {
+		err = fmt.Errorf("the verdict was reached on %s, which is not one of the wheel's targets", v.GPUTarget)
+	}
+	return err
+}
+
+// verdict is the one to publish: the first that backs the release, or else the weightiest, or else nil.
+func (c candidate) verdict() *verdict {
+	if len(c.verdicts) == 0 {
+		return nil
+	}
+	return &c.verdicts[max(0, slices.IndexFunc(c.verdicts, func(v verdict) bool { return c.provenBy(v) == nil }))]
+}
+
 // checkVerdict decides what a release may claim. unverified excuses a lack of proof, but never proof of a bad wheel.
 func checkVerdict(c candidate, unverified bool) (manifest.Verification, error) {
-	v, targets := c.verdict, c.audit.Targets
+	targets := c.audit.Targets
 	claim := manifest.Verification{Ran: []string{}, NearMisses: []string{}, AtRisk: []string{}}
 	for _, group := range c.audit.Identity.Groups {
 		claim.AtRisk = store.SortedSet(claim.AtRisk, group.AtRisk)
 	}
+	var ran []string
+	for _, v := range c.verdicts {
+		if v.Record.Condemns() {
+			return claim, fmt.Errorf("the wheel's verdict is %s on %s, so it cannot be released, even with -unverified. "+
+				"%s has the failures, and %s writes them up", v.State, v.Record.Where(), v.Record.Path, self.Command("report"))
+		}
+		claim.NearMisses = store.SortedSet(claim.NearMisses, v.NearMisses)
+		claim.AtRisk = store.SortedSet(claim.AtRisk, v.AtRisk)
+		if c.provenBy(v) == nil {
+			ran = append(ran, v.GPUTarget)
+		}
+	}
 	unproven := errors.New("there is no verdict for this wheel's SHA-256")
-	if v != nil {
-		if v.State == verify.WrongResults || v.State == verify.NotROCm {
-			return claim, fmt.Errorf("the wheel's verdict is %s, so it cannot be released, even with -unverified. "+
-				"%s shows the failures, and %s writes them up", v.State, self.Command("verify"), self.Command("report"))
-		}
-		claim.NearMisses, claim.AtRisk = store.SortedSet(v.NearMisses), store.SortedSet(claim.AtRisk, v.AtRisk)
-		unproven = v.Proves(c.wheel.sha256)
-		if unproven == nil && !gfx.AnyCovers(targets, v.GPUTarget) {
-			unproven = fmt.Errorf("the verdict was reached on %s, which is not one of the wheel's targets", v.GPUTarget)
-		}
+	if v := c.verdict(); v != nil {
+		unproven = c.provenBy(*v)
 	}
 	switch {
 	case unproven == nil && !unverified:
-		claim.Verified, claim.Ran = true, []string{v.GPUTarget}
+		claim.Verified, claim.Ran = true, store.SortedSet(ran)
 	case unproven == nil:
 		claim.Reason = "it was published with -unverified"
 	case unverified:

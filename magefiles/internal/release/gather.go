@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,12 +24,12 @@ type candidate struct {
 	wheel      file
 	toolCommit string
 	audit      wheel.Report
-	verdict    *verdict // nil if there is none for this wheel
+	verdicts   []verdict // the one that stands for each GPU and ROCm, the weightiest first
 	patches    []store.TarFile
 }
 
 // gather reads a build. It audits the wheel afresh, since the records beside it may be of an earlier one.
-func gather(ctx context.Context, entry wheelhouse.Entry, out *ui.Printer) (c candidate, err error) {
+func gather(ctx context.Context, entry wheelhouse.Entry, cacheDir string, out *ui.Printer) (c candidate, err error) {
 	c.toolCommit = entry.ToolCommit
 	if c.wheel, err = wheelAsset(entry, out); err != nil {
 		return c, err
@@ -42,7 +41,7 @@ func gather(ctx context.Context, entry wheelhouse.Entry, out *ui.Printer) (c can
 	if c.audit, err = wheel.Audit(ctx, c.wheel.path, wheel.Expect{Targets: id.Targets}); err != nil {
 		return c, err
 	}
-	if c.verdict, err = readVerdict(entry, c.wheel.sha256); err != nil {
+	if c.verdicts, err = readVerdicts(entry, cacheDir); err != nil {
 		return c, err
 	}
 	c.patches, err = readPatches(entry.Patches())
@@ -58,6 +57,10 @@ func chooseEntry(cacheDir, from string) (wheelhouse.Entry, error) {
 		dir = filepath.Dir(from)
 	} else if !store.Exists(from) {
 		dir = filepath.Join(cache.Wheelhouse(cacheDir), from)
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return wheelhouse.Entry{}, err
 	}
 	entry, err := wheelhouse.Open(dir)
 	otherWheel := err == nil && strings.HasSuffix(from, ".whl") && filepath.Base(from) != entry.File
@@ -83,33 +86,28 @@ func wheelAsset(entry wheelhouse.Entry, out *ui.Printer) (file, error) {
 	case info.Size() > 2e9:
 		out.Warn("the wheel is close to GitHub's limit of 2 GiB, where uploads often fail")
 	}
-	sum, err := store.SHA256(entry.Wheel())
-	if err == nil && sum != entry.SHA256 {
-		err = fmt.Errorf("the wheel has changed since it was built, so its patches and commit may not describe it. "+
-			"Run %s", self.Command("rebuild"))
-	}
-	return file{name: entry.File, sha256: sum, size: info.Size(), path: entry.Wheel()}, err
+	return file{name: entry.File, sha256: entry.SHA256, size: info.Size(), path: entry.Wheel()}, entry.CheckWheel()
 }
 
-// verdict is the verify document of one wheel, fit to publish.
-type verdict struct {
-	verify.Result
-	data []byte
-}
+// verdict is a verify document on the wheel, fit to publish.
+type verdict = verify.Stored
 
-// readVerdict returns nil unless the entry has a verdict on the wheel with this digest.
-func readVerdict(entry wheelhouse.Entry, sha256 string) (*verdict, error) {
-	data, err := os.ReadFile(entry.Verdict())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
+// readVerdicts reads this cache's record and, for a folder that -from names elsewhere, what lies with that folder.
+func readVerdicts(entry wheelhouse.Entry, cacheDir string) ([]verdict, error) {
+	records, err := entry.Verdicts(cacheDir)
+	if err != nil {
 		return nil, err
 	}
-	v := verdict{data: redactJSON(data)}
-	if err := store.Unmarshal(entry.Verdict(), v.data, &v.Result); err != nil || v.WheelSHA256 != sha256 {
-		return nil, err
+	var verdicts []verdict
+	for _, record := range records {
+		record.Data = redactJSON(record.Data)
+		v, err := verify.Open(record)
+		if err != nil {
+			return nil, err
+		}
+		verdicts = append(verdicts, v)
 	}
-	return &v, nil
+	return verdicts, nil
 }
 
 func readPatches(dir string) ([]store.TarFile, error) {

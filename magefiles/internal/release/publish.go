@@ -119,10 +119,12 @@ func (p *publisher) acceptPublished(ctx context.Context, release github.Release)
 		case err != nil:
 			return err
 		case !same:
-		case release.Prerelease && !p.fields.Prerelease:
+		case p.saysUnverified(release.Fields) && !p.saysUnverified(p.fields):
 			difference = "as an unverified prerelease"
 		case !release.Prerelease && p.fields.Prerelease:
 			difference = "as a full release"
+		case !p.saysUnverified(release.Fields) && p.saysUnverified(p.fields):
+			difference = "as verified"
 		case complete(manifest.File) < 0 || complete(patchesFile) < 0 || complete(sumsFile) < 0:
 			difference = "with files missing"
 		default:
@@ -138,6 +140,14 @@ func (p *publisher) acceptPublished(ctx context.Context, release github.Release)
 	return fmt.Errorf("%s is already published %s, and a published release is never altered. "+
 		"Run the command again with -revision=%d",
 		p.fields.Tag, difference, next)
+}
+
+// saysUnverified goes by the title for a variant, which is a prerelease either way.
+func (p *publisher) saysUnverified(release github.Fields) bool {
+	if p.name.Variant != "" {
+		return strings.HasSuffix(release.Title, unverifiedTitle)
+	}
+	return release.Prerelease
 }
 
 func (p *publisher) freeRevision(ctx context.Context) (int, error) {

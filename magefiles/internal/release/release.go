@@ -6,10 +6,12 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/release/github"
+	"model-paddle/magefiles/internal/sys/redact"
 	"model-paddle/magefiles/internal/sys/ui"
 )
 
@@ -42,7 +44,7 @@ func Run(ctx context.Context, o Options) error {
 		return fmt.Errorf("there is no login for %s. Run `gh auth login`, or set GH_TOKEN", o.GitHub.Repo.Host)
 	}
 	o.UI.Step("Checking %s", entry.Wheel())
-	built, err := gather(ctx, entry, o.UI)
+	built, err := gather(ctx, entry, o.Settings.Cache, o.UI)
 	if err != nil {
 		return err
 	}
@@ -53,6 +55,10 @@ func Run(ctx context.Context, o Options) error {
 	b, err := assemble(built, claim, cmp.Or(o.Revision, 1), o.GitHub.Repo)
 	if err != nil {
 		return err
+	}
+	if differences := built.audit.Identity.Differences(); len(differences) > 0 {
+		o.UI.Warn("this wheel is a variant (%s). It gets a tag of its own, and `install` takes it only with -tag",
+			redact.Text(strings.Join(differences, "; ")))
 	}
 	return publishOrWrite(ctx, b, o)
 }

@@ -87,7 +87,7 @@ func (m *maintainer) refused(want string) {
 
 func (m *maintainer) bundle() bundle {
 	m.Helper()
-	built, err := gather(m.Context(), m.entry, m.UI)
+	built, err := gather(m.Context(), m.entry, m.Settings.Cache, m.UI)
 	m.must(err)
 	claim, err := gate(m.Context(), built, secretsOf(m.GitHub.Token, m.Settings.Cache), m.Unverified)
 	m.must(err)

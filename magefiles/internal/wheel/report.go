@@ -64,6 +64,15 @@ func (r Report) Print(out *ui.Printer) {
 	if id := r.Identity; id != nil {
 		row("Built from", fmt.Sprintf("Paddle %s (%.12s), ROCm %s, recipe %.12s",
 			id.PaddleTag, id.PaddleCommit, id.ROCm, id.RecipeHash))
+		if id.Repository != "" {
+			row("Repository", id.Repository)
+		}
+		if id.Toolchain != "" {
+			row("Toolchain", id.Toolchain)
+		}
+		for _, difference := range id.Differences() {
+			row("Variant", difference)
+		}
 		if len(id.Fallbacks) > 0 {
 			row("Fallbacks", strings.Join(id.Fallbacks, ", ")+" (switched on after a third party failed to build)")
 		}
@@ -90,6 +99,23 @@ func (r Report) Print(out *ui.Printer) {
 	if r.OK {
 		out.OK("the audit found no problem")
 	}
+}
+
+// Differences is Variant or, for a wheel from before that and Toolchain were recorded, what its other fields show.
+func (id *Identity) Differences() (differences []string) {
+	if id == nil {
+		return nil
+	}
+	if len(id.Variant) > 0 || id.Toolchain != "" {
+		return id.Variant
+	}
+	if id.Has(BF16) {
+		differences = append(differences, BF16.Setting())
+	}
+	if id.LocalEdits {
+		differences = append(differences, "local edits")
+	}
+	return differences
 }
 
 func joinInts(numbers []int) string {

@@ -1,12 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/BurntSushi/toml"
 
@@ -66,18 +68,23 @@ func passingHost(text string) (gfx.VerifiedHost, error) {
 	}
 	next := fmt.Sprintf("Ask for the output of %s after a %s that passes",
 		self.Command("report"), self.Command("rebuild"))
+	// Reports from before these lines were written lack them.
+	summary["variant"] = cmp.Or(summary["variant"], none)
+	summary["host_rocm"] = cmp.Or(summary["host_rocm"], summary["rocm"])
 	for _, rule := range []struct{ key, pattern, why string }{
-		{"outcome", built, "the build did not end with a wheel"},
+		{"outcome", built + "|" + checked, "the build did not end with a wheel"},
 		{"rehearsal", "no", "a rehearsal builds the stand-in, not Paddle"},
 		{"verdict", string(verify.Succeeded), "the wheel did not pass"},
 		{"full_table", "yes", "the numeric table did not run in full"},
 		{"overrides", none, "the GPU was posing as another"},
 		{"audit_passed", "yes", "the wheel did not pass its audit"},
 		{"local_edits", "no", "the tree held edits that are not in the recipe"},
+		{"variant", none, "the wheel is a variant, not the standard build"},
 		{"operators_at_risk", none, "edit groups that bear on results were left out"},
 		{"gpu_target", `gfx[0-9a-f]+`, "the GPU is not known"},
 		{"wheel_sha256", `[0-9a-f]{64}`, "it is damaged"},
 		{"rocm", `\d+(\.\d+)+`, "it is damaged"},
+		{"host_rocm", `\d+(\.\d+)+`, "the ROCm that it ran on is not known"},
 		{"python", `\d+(\.\d+)+t?`, "it is damaged"},
 		{"date", `\d{4}-\d\d-\d\d`, "it is damaged"},
 		{"paddle", `.{1,100}`, "it is damaged"},
@@ -93,6 +100,9 @@ func passingHost(text string) (gfx.VerifiedHost, error) {
 			return gfx.VerifiedHost{}, fmt.Errorf("%s (%s: %q). %s", rule.why, rule.key, value, next)
 		}
 	}
+	if _, err := time.Parse(time.DateOnly, summary["date"]); err != nil {
+		return gfx.VerifiedHost{}, fmt.Errorf("it is damaged (date: %q is no day). %s", summary["date"], next)
+	}
 	if targets, _ := gfx.ParseList(summary["wheel_targets"]); !gfx.AnyCovers(targets, summary["gpu_target"]) {
 		return gfx.VerifiedHost{},
 			fmt.Errorf("the wheel is for %q, but it ran on %s. Ask for a report from one of the wheel's own GPUs",
@@ -100,7 +110,7 @@ func passingHost(text string) (gfx.VerifiedHost, error) {
 	}
 	row := gfx.VerifiedHost{
 		Target: summary["gpu_target"], GPU: redact.Printable(summary["gpu"]), System: redact.Printable(summary["system"]),
-		ROCm: summary["rocm"], Python: summary["python"], Paddle: redact.Printable(summary["paddle"]),
+		ROCm: summary["host_rocm"], Python: summary["python"], Paddle: redact.Printable(summary["paddle"]),
 		Date: summary["date"], WheelSHA256: summary["wheel_sha256"],
 	}
 	if summary["near_misses"] != none {

@@ -3,6 +3,7 @@ package report
 import (
 	"flag"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -35,6 +36,7 @@ func TestAddHost(t *testing.T) {
 		"as written":    text,
 		"from Windows":  "\ufeffIt works!\r\n\r\n" + strings.ReplaceAll(text, "\n", " \r\n"),
 		"from the page": strings.NewReplacer("```text\n", "", "```\n", "", "## ", "", ": ", ":\u00a0").Replace(text),
+		"first format":  regexp.MustCompile(`(?m)^(variant|repository|toolchain|host_rocm): .*\n`).ReplaceAllString(text, ""),
 		"quoted":        "> " + strings.ReplaceAll(text, "\n", "\n> "),
 	} {
 		root, path := checkout(t, pasted)
@@ -61,10 +63,14 @@ func TestAddHostRefuses(t *testing.T) {
 		"more than one":         good + good,
 		`schema_version is "2"`: strings.Replace(good, "schema_version: 1", "schema_version: 2", 1),
 		"no overrides line":     good[:strings.Index(good, "overrides:")],
+		"is no day":             strings.Replace(good, "date: 2027-01-02", "date: 2026-99-99", 1),
+		"not UTF-8":             strings.Replace(good, "Radeon", "Radeon\xae", 1),
+		"lost a character":      "\ufeff" + strings.Replace(good, "Radeon", "Radeon\ufffd", 1),
 		"twice":                 strings.Replace(good, "verdict:", "verdict: wrong_results\nverdict:", 1),
 	}
 	for want, spoil := range map[string]func(*records){
-		"failed in build":     func(r *records) { r.attempt.FailedStep = "build" },
+		"failed in Paddle":    func(r *records) { r.attempt.FailedStep = "Paddle" },
+		"is a variant":        func(r *records) { r.entry.Identity.Variant = []string{"CXXFLAGS=-O0"} },
 		"rehearsal":           func(r *records) { r.entry.Identity.Rehearsal = true },
 		"wrong_results":       func(r *records) { r.verdict.State = verify.WrongResults },
 		"no_rocm_device":      func(r *records) { r.verdict.State = verify.NoDevice },

@@ -2,10 +2,12 @@
 package report
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"time"
 
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/diagnose"
@@ -18,11 +20,15 @@ import (
 
 // Build is what is known about the host and its latest run. Whatever did not happen is zero or nil.
 type Build struct {
-	Detect    detect.Report
-	Attempt   cache.Attempt
-	Entry     *wheelhouse.Entry
+	Detect  detect.Report
+	Attempt cache.Attempt
+	// Entry describes the wheel. For one that the latest build did not make, it holds only what verify learnt.
+	Entry *wheelhouse.Entry
+	// Checked says that the latest run was a verify of something else than the latest build's wheel.
+	Checked   bool
 	Audit     *wheel.Report
-	Verdict   *verify.Result
+	Verdicts  []verify.Stored // the one that stands comes first
+	Latest    *verify.Stored  // the latest run on that wheel, if it is not the one that stands
 	Diagnosis diagnose.Report
 	// Gaps names the records that could not be used. A report is wanted most when things are broken, so none stops it.
 	Gaps []string
@@ -42,7 +48,48 @@ func Collect(ctx context.Context, cacheDir string, found detect.Report) Build {
 			b.Attempt.Phases = nil // they are another build's
 		}
 	}
+	if b.Entry != nil {
+		b.readVerdicts(cacheDir, b.Entry.SHA256)
+	}
+	b.readLatestVerify(cacheDir)
+	if b.Audit != nil && b.Audit.Identity != nil {
+		b.Audit.Identity.Variant = publicVariant(b.Audit.Identity.Variant)
+	}
 	return b
+}
+
+// readLatestVerify turns the report to what verify probed last, unless a build has run since.
+func (b *Build) readLatestVerify(cacheDir string) {
+	record, err := wheelhouse.Latest(cacheDir)
+	if !b.usable(err) || record.CheckedAt.Before(b.Attempt.StartedAt.Truncate(time.Second)) {
+		return
+	}
+	latest, err := verify.Open(record)
+	if !b.usable(err) {
+		return
+	}
+	if b.Entry == nil || b.Entry.SHA256 != record.SHA256 {
+		b.Checked, b.Entry, b.Audit, b.Attempt.Phases = true, nil, nil, nil
+		if audit, err := wheelhouse.AuditOf(cacheDir, record.SHA256); b.usable(err) {
+			b.Audit = &audit
+			if audit.Identity != nil {
+				b.Entry = &wheelhouse.Entry{SHA256: record.SHA256, Identity: *audit.Identity}
+			}
+		}
+		b.readVerdicts(cacheDir, record.SHA256)
+	}
+	switch {
+	case len(b.Verdicts) == 0: // the digest is not known
+		b.Verdicts = []verify.Stored{latest}
+	case !bytes.Equal(b.Verdicts[0].Record.Data, record.Data):
+		b.Latest = &latest
+	}
+}
+
+func (b *Build) readVerdicts(cacheDir, sha256 string) {
+	var err error
+	b.Verdicts, err = verify.Standing(cacheDir, sha256)
+	b.usable(err)
 }
 
 func (b *Build) readFailure(ctx context.Context, cacheDir string) {
@@ -63,23 +110,13 @@ func (b *Build) readFailure(ctx context.Context, cacheDir string) {
 func (b *Build) readWheel(entry wheelhouse.Entry) {
 	b.Entry = &entry
 	var audit wheel.Report
-	if b.usable(store.ReadJSON(entry.Audit(), &audit)) {
+	// The audit of a wheel that has changed says nothing about it.
+	if b.usable(entry.CheckWheel()) && b.usable(store.ReadJSON(entry.Audit(), &audit)) {
 		b.Audit = &audit
-	}
-	var verdict verify.Result
-	if !b.usable(store.ReadJSON(entry.Verdict(), &verdict)) {
-		return
-	}
-	if verdict.WheelSHA256 == entry.SHA256 {
-		b.Verdict = &verdict
-	} else {
-		b.Gaps = append(b.Gaps, "the stored verdict is for another wheel")
 	}
 }
 
-// failed reports whether the run stopped before verify. A failure in verify is left to the stored verdict,
-// which may be from a later run.
-func (b *Build) failed() bool { return b.Attempt.FailedStep != "" && b.Attempt.FailedStep != "verify" }
+func (b *Build) failed() bool { return b.Attempt.FailedStep != "" }
 
 // usable reports whether a record was read. One that is there but cannot be read is added to Gaps.
 func (b *Build) usable(err error) bool {

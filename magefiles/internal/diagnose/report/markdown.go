@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"model-paddle/magefiles/internal/sys/redact"
 	"model-paddle/magefiles/internal/sys/ui"
 )
 
@@ -23,7 +22,7 @@ func (b Build) Markdown() string {
 		{"Host", b.host()}, {"Settings", b.settings()}, {"Timings", b.timings()},
 		{"Audit", b.audit()}, {"Verdict", b.verdict()}, {"Diagnosis", b.diagnosis()},
 	} {
-		text := cmp.Or(strings.TrimSpace(redact.Text(section.text)), none)
+		text := cmp.Or(strings.TrimSpace(public(section.text)), none)
 		if len(text) > sectionLimit {
 			text = text[:sectionLimit] + "\n[cut short]"
 		}
@@ -64,12 +63,15 @@ func (b Build) settings() string {
 	var lines []string
 	for _, key := range slices.Sorted(maps.Keys(b.Detect.Settings)) {
 		value := b.Detect.Settings[key]
-		if value != "" && (key == "DISTCC_HOSTS" || key == "RELEASE_REPO") {
-			value = "[set]" // they name the user's other machines and account
+		switch {
+		case value == "":
+			continue
+		case key == "DISTCC_HOSTS" || key == "RELEASE_REPO":
+			value = omitted // they name the user's other machines and account
+		case key == cmakeArgs:
+			value = cmakeSwitches(value)
 		}
-		if value != "" {
-			lines = append(lines, key+"="+value)
-		}
+		lines = append(lines, key+"="+value)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -91,10 +93,18 @@ func (b Build) audit() string {
 }
 
 func (b Build) verdict() string {
-	if b.Verdict == nil {
+	if len(b.Verdicts) == 0 {
 		return ""
 	}
-	return printed(b.Verdict.Print)
+	var text strings.Builder
+	for _, v := range b.Verdicts {
+		fmt.Fprintf(&text, "%s on %s\n", v.State, v.Record.Where())
+	}
+	text.WriteString("\n" + printed(b.Verdicts[0].Print))
+	if b.Latest != nil {
+		text.WriteString("\nThe latest run, which does not replace that:\n" + printed(b.Latest.Print))
+	}
+	return text.String()
 }
 
 func printed(show func(*ui.Printer)) string {
@@ -108,7 +118,7 @@ func (b Build) diagnosis() string {
 	for _, finding := range b.Diagnosis.Findings {
 		parts = append(parts, fmt.Sprintf("Line   %s\nCause  %s\nFix    %s", finding.Line, finding.Cause, finding.Fix))
 	}
-	if b.Attempt.FailedStep != "" && (b.failed() || b.Verdict == nil) {
+	if b.failed() {
 		parts = append(parts, b.Attempt.FailedStep+" stopped with:\n"+b.Attempt.Error)
 	}
 	for _, gap := range b.Gaps {

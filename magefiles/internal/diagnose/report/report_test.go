@@ -1,6 +1,8 @@
 package report
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -29,19 +31,19 @@ type records struct {
 }
 
 func passing() *records {
-	digest := strings.Repeat("ab", 32)
+	digest := fmt.Sprintf("%x", sha256.Sum256(nil))
 	return &records{
 		found: detect.Report{
 			Host: host.Host{System: "Ubuntu 24.04", WSL: true}, Settings: map[string]string{"AMDGPU_TARGETS": "gfx1100;gfx1151"},
 			GPUs: []detect.GPU{{GPU: host.GPU{Target: "gfx1036", Name: "iGPU"}}, {GPU: host.GPU{Target: "gfx1100", Name: "Radeon RX 7900 XTX"}}},
 		},
-		attempt: cache.Attempt{Folder: "key", Phases: []cache.Phase{{Name: "build", Seconds: 5400.4}}},
+		attempt: cache.Attempt{Folder: "key", Phases: []cache.Phase{{Name: "Paddle", Seconds: 5400.4}}},
 		entry: wheelhouse.Entry{File: "p.whl", SHA256: digest, Identity: wheel.Identity{
 			Targets: []string{"gfx1100", "gfx1151"}, Python: "3.12", ROCm: "7.2.0", PaddleTag: "v3.3.1",
 		}},
 		audit: wheel.Report{OK: true, Name: "paddlepaddle_dcu"},
 		verdict: verify.Result{
-			State: verify.Succeeded, WheelSHA256: digest, GPUTarget: "gfx1100", FullTable: true,
+			State: verify.Succeeded, WheelSHA256: digest, GPUTarget: "gfx1100", ROCmVersion: "7.2.0", FullTable: true,
 			CheckedAt: time.Date(2027, 1, 2, 3, 0, 0, 0, time.UTC),
 		},
 	}
@@ -90,9 +92,9 @@ func TestFailedRunIsDiagnosedAndHidesTheEarlierWheel(t *testing.T) {
 	dir := testenv.Files(t, t.TempDir(), map[string]string{
 		"build.log": earlierRun + "FAILED: a.o\n/data/zelda/a.cc:1:1: note: here\nc++: fatal error: Killed signal terminated program cc1plus\n",
 	})
-	r.attempt.FailedStep, r.attempt.Error, r.attempt.Log = "build", "zelda's ninja stopped", filepath.Join(dir, "build.log")
+	r.attempt.FailedStep, r.attempt.Error, r.attempt.Log = "Paddle", "zelda's ninja stopped", filepath.Join(dir, "build.log")
 	expect(t, r.markdown(t),
-		[]string{"outcome: failed in build", "Line   c++: fatal error: Killed", "[user]'s ninja stopped", "MODEL_PADDLE_CACHE=~/c"},
+		[]string{"outcome: failed in Paddle", "Line   c++: fatal error: Killed", "[user]'s ninja stopped", "MODEL_PADDLE_CACHE=~/c"},
 		[]string{"zelda", "hunter2", "attic", "mended.h", string(verify.Succeeded), "wheel_sha256"})
 }
 
@@ -106,6 +108,34 @@ func TestFallbacksAreReported(t *testing.T) {
 	r := passing()
 	r.audit.Identity = &wheel.Identity{Fallbacks: []string{"no-flashattn"}}
 	expect(t, r.markdown(t), []string{"Fallbacks    no-flashattn"}, nil)
+}
+
+func TestEveryFailedStepIsReported(t *testing.T) {
+	for _, step := range []string{"settings", "detect", "prepare", "venv", "configure", "third parties", "patched files", "Paddle", "audit"} {
+		r := passing()
+		r.attempt.FailedStep, r.attempt.Error = step, "it broke"
+		expect(t, r.markdown(t), []string{"outcome: failed in " + step, step + " stopped with:\nit broke"}, []string{"wheel_sha256"})
+	}
+}
+
+func TestVariantIsNamedWithoutWhatAReportDoesNotNeed(t *testing.T) {
+	const arguments = `-DWITH_MKL=OFF -DJOBS=4 -DA:STRING=MADEUP -D B=MADEUP '-DC=x MADEUP' -C /MADEUP.cmake -DPIN=123456`
+	r := passing()
+	id := &r.entry.Identity
+	id.Variant, id.Toolchain = []string{"CXXFLAGS=-march=native", "EXTRA_CMAKE_ARGS=" + arguments}, "debian"
+	id.Repository = "https://bob:a/MADEUP@example.test/P.git?sig=MADEUP"
+	r.audit.Identity, r.found.Settings = id, map[string]string{"EXTRA_CMAKE_ARGS": arguments, "PADDLE_REPO": id.Repository}
+	expect(t, r.markdown(t), []string{
+		"variant: CXXFLAGS=-march=native, EXTRA", "repository: https://example.test/P.git\n", "toolchain: debian",
+		"Variant      CXXFLAGS=-march=native", "Toolchain    debian", "Repository   https://example.test/P.git\n",
+		"\nEXTRA_CMAKE_ARGS=-DWITH_MKL=OFF -DJOBS=4 -DA:STRING=[set] -DB=[set] -DC=[set] -DPIN=[set]\n",
+	}, []string{"MADEUP", "bob"})
+}
+
+func TestChangedWheelHasNotPassedItsAudit(t *testing.T) {
+	r := passing()
+	r.entry.SHA256 = strings.Repeat("ab", 32)
+	expect(t, r.markdown(t), []string{"audit_passed: no", "has changed since it was built. Run `go tool mage build`"}, nil)
 }
 
 func TestAnotherBuildsTimingsAreLeftOut(t *testing.T) {

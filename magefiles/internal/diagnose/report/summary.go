@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"model-paddle/magefiles/internal/host/gfx"
-	"model-paddle/magefiles/internal/sys/redact"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 )
@@ -22,15 +22,18 @@ const (
 	summaryStart = "report: model-paddle build"
 	none         = "none"
 	built        = "wheel built"
+	checked      = "wheel checked" // by verify, after the latest build or with none
 )
 
 func (b Build) summary() string {
 	lines := []string{summaryStart, "schema_version: " + strconv.Itoa(store.SchemaVersion)}
 	add := func(key string, values ...string) {
-		value := strings.Join(strings.Fields(redact.Text(strings.Join(values, ", "))), " ")
+		value := strings.Join(strings.Fields(public(strings.Join(values, ", "))), " ")
 		lines = append(lines, key+": "+cmp.Or(value, none))
 	}
 	switch {
+	case b.Checked:
+		add("outcome", checked)
 	case b.failed():
 		add("outcome", "failed in "+b.Attempt.FailedStep)
 	case b.Entry == nil:
@@ -48,12 +51,20 @@ func (b Build) summary() string {
 		add("tool_commit", e.ToolCommit)
 		add("rehearsal", yesNo(e.Identity.Rehearsal))
 		add("local_edits", yesNo(e.Identity.LocalEdits))
+		add("variant", publicVariant(e.Identity.Differences())...)
+		add("repository", e.Identity.Repository)
+		add("toolchain", e.Identity.Toolchain)
 		add("audit_passed", yesNo(b.Audit != nil && b.Audit.OK))
 	}
-	if v := b.Verdict; v != nil {
+	if len(b.Verdicts) > 0 {
+		v := b.Verdicts[0]
+		if b.Entry == nil {
+			add("wheel_sha256", v.WheelSHA256)
+		}
 		add("verdict", string(v.State))
 		add("date", v.CheckedAt.UTC().Format(time.DateOnly))
 		add("gpu_target", v.GPUTarget)
+		add("host_rocm", v.ROCmVersion)
 		add("gpu", b.gpuName(v.GPUTarget))
 		add("full_table", yesNo(v.FullTable))
 		add("overrides", slices.Sorted(maps.Keys(v.Overrides))...)
@@ -84,6 +95,9 @@ func yesNo(yes bool) string {
 
 // parseSummary finds the summary in a report, with or without its Markdown, indented or quoted.
 func parseSummary(text string) (map[string]string, error) {
+	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+		return nil, errors.New("it is not UTF-8 text. Save it again as UTF-8")
+	}
 	var lines []string
 	for line := range strings.Lines(text) {
 		// Fields also splits at a browser's no-break spaces.
@@ -108,6 +122,9 @@ func parseSummary(text string) (map[string]string, error) {
 		if _, repeated := summary[key]; repeated {
 			return nil, fmt.Errorf("its summary gives %q twice. Ask for the report as %s wrote it",
 				key, self.Command("report"))
+		}
+		if strings.ContainsRune(value, utf8.RuneError) {
+			return nil, fmt.Errorf("its %s line has lost a character. Ask for the report again, saved as UTF-8", key)
 		}
 		summary[key] = value
 	}

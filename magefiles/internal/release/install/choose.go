@@ -86,7 +86,8 @@ func choose(
 	var candidates []*candidate
 	for _, r := range releases {
 		name, ok := manifest.ParseName(r.Tag)
-		if ok && !r.Draft && (o.Tag == "" || strings.EqualFold(strings.TrimSpace(o.Tag), r.Tag)) {
+		wanted := o.Tag == "" && name.Variant == "" || strings.EqualFold(strings.TrimSpace(o.Tag), r.Tag)
+		if ok && !r.Draft && wanted {
 			candidates = append(candidates, &candidate{Release: r, name: name, mismatches: m.checkName(name)})
 		}
 	}
@@ -169,7 +170,10 @@ func (c *candidate) open(ctx context.Context, client *github.Client, m machine, 
 }
 
 // unverified looks at both the release and its manifest, since the prerelease box can be changed by hand.
-func (c *candidate) unverified() bool { return c.Prerelease || !c.manifest.Verification.Verified }
+// A variant is always a prerelease.
+func (c *candidate) unverified() bool {
+	return c.Prerelease && c.name.Variant == "" || !c.manifest.Verification.Verified
+}
 
 func (c *candidate) asset(name string) (github.Asset, bool) {
 	for _, asset := range c.Assets {
@@ -188,6 +192,9 @@ func (c *candidate) warn(m machine, o Options) {
 	} else if !slices.ContainsFunc(m.gpus, claim.RanOn) {
 		o.UI.Warn("its maintainer ran it on %s, and not on %s",
 			redact.Text(strings.Join(claim.Ran, ", ")), strings.Join(m.gpus, " or "))
+	}
+	if len(c.manifest.Variant) > 0 {
+		o.UI.Warn("it differs from the standard build: %s", redact.Text(strings.Join(c.manifest.Variant, "; ")))
 	}
 	if c.name.ROCm != version.MajorMinor(m.rocm) {
 		o.UI.Warn("it was built with ROCm %s, and this host has %s", c.name.ROCm, m.rocm)

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host/python"
@@ -48,10 +50,20 @@ func chooseDestination(ctx context.Context, o Options) (destination, error) {
 	if err != nil {
 		return destination{}, err
 	}
+	if base := readJournal(dir).Base; base != "" {
+		unfinished, err := python.Inspect(ctx, base)
+		if err != nil {
+			err = fmt.Errorf("the venv %s was begun, but %w. Give -venv a new folder", dir, err)
+		}
+		return destination{python: unfinished, create: python.Venv(dir)}, err
+	}
 	if isVenv(dir) {
 		return openVenv(ctx, dir, asked)
 	}
-	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+	entries, err := os.ReadDir(dir)
+	// A kill can leave the temporary file that the journal was being written to.
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.Contains(e.Name(), journalFile) })
+	if len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return destination{}, fmt.Errorf("%s exists and is not a venv. "+
 			"Give -venv a venv, or a folder that is empty or new", dir)
 	}

@@ -1,17 +1,15 @@
-// Package install puts a released wheel that fits this host, or the one just built, into a venv and verifies it.
+// Package install puts a released wheel that fits this host, the one just built or a file, into a venv and verifies it.
 package install
 
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/release/github"
 	"model-paddle/magefiles/internal/sys/self"
-	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
 	"model-paddle/magefiles/internal/wheel/verify"
 	"model-paddle/magefiles/internal/wheel/wheelhouse"
@@ -20,12 +18,13 @@ import (
 // Options say what to install, and where.
 type Options struct {
 	Settings config.Settings
-	GitHub   github.Options // not used with Local
+	GitHub   github.Options // not used with Local or Wheel
 
 	Python string // a venv's interpreter to install for, or a base one to make the venv from
 	Venv   string // made if it is missing
 
 	Local      bool   // the last wheel built, in place of a release
+	Wheel      string // a file, in place of a release
 	Tag        string // only this release
 	Unverified bool   // accept a release that no GPU has checked
 	UI         *ui.Printer
@@ -50,33 +49,40 @@ func Run(ctx context.Context, o Options) (verify.Result, error) {
 
 // installWheel returns the interpreter that got the wheel. No venv is made or changed until a wheel is at hand.
 func installWheel(ctx context.Context, o Options) (string, error) {
-	if o.Local && o.Tag != "" {
-		return "", errors.New("-local installs the last build and -tag a release. Give one of the two")
+	path, err := localWheel(o)
+	if err != nil {
+		return "", err
+	}
+	if path != "" && o.Python == "" {
+		o.Settings.Python = verify.PythonFor(ctx, o.Settings, path)
 	}
 	to, err := chooseDestination(ctx, o)
 	if err != nil {
 		return "", err
 	}
-	var path string
-	if o.Local {
-		path, err = lastBuild(o.Settings.Cache)
-	} else {
-		path, err = fetchRelease(ctx, o, to)
+	if path == "" {
+		if path, err = fetchRelease(ctx, o, to); err != nil {
+			return "", err
+		}
 	}
-	if err != nil {
-		return "", err
-	}
-	return to.install(ctx, path, o.UI)
+	return to.install(ctx, path, o)
 }
 
-func lastBuild(cache string) (string, error) {
-	entry, err := wheelhouse.Last(cache)
-	if err != nil {
-		return "", err
+// localWheel is the file that -wheel or -local names, or "" for a release.
+func localWheel(o Options) (string, error) {
+	switch {
+	case o.Local && o.Tag != "":
+		return "", errors.New("-local installs the last build and -tag a release. Give one of the two")
+	case o.Wheel != "" && (o.Local || o.Tag != ""):
+		return "", errors.New("-wheel installs a file, -local the last build and -tag a release. Give one of the three")
+	case o.Wheel != "":
+		return verify.FindWheel(o.Wheel)
+	case o.Local:
+		entry, err := wheelhouse.Last(o.Settings.Cache)
+		if err != nil {
+			return "", err
+		}
+		return entry.Wheel(), entry.CheckWheel()
 	}
-	if sum, err := store.SHA256(entry.Wheel()); err != nil || sum != entry.SHA256 {
-		return "", errors.Join(err, fmt.Errorf("%s has changed since it was built. Run %s",
-			entry.Wheel(), self.Command("build")))
-	}
-	return entry.Wheel(), nil
+	return "", nil
 }

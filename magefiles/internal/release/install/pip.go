@@ -1,71 +1,121 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/gofrs/flock"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
-	"model-paddle/magefiles/internal/sys/version"
-	"model-paddle/magefiles/internal/wheel"
+	"model-paddle/magefiles/internal/wheel/verify"
 )
 
 // install replaces whatever Paddle the environment has with the wheel, and returns the environment's interpreter.
-func (d destination) install(ctx context.Context, path string, out *ui.Printer) (string, error) {
-	if !strings.Contains(filepath.Base(path), "-"+d.python.ABI+"-") {
-		return "", fmt.Errorf("%s is not for Python %s. "+
-			"Give -python the one that it was built with, and -venv a new folder",
-			filepath.Base(path), version.MajorMinor(d.python.Version))
-	}
-	needs, err := wheel.Requirements(path)
+func (d destination) install(ctx context.Context, path string, o Options) (string, error) {
+	o.UI.Step("Checking %s", path)
+	wheel, err := readPayload(ctx, path, d.python)
 	if err != nil {
 		return "", err
 	}
-	interpreter, err := d.prepare(ctx, out)
+	prefix := cmp.Or(string(d.create), d.python.Prefix)
+	unlock, err := lockEnvironment(prefix)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	// The pip of a run that was killed may still be writing there.
+	owner := run.Owner("install " + prefix)
+	owner.Reap()
+	ctx = owner.Adopt(ctx)
+
+	progress := readJournal(prefix)
+	interpreter, err := d.prepare(ctx, progress, o.UI)
+	if err != nil {
+		return "", err
+	}
+	old, err := checkReplacement(ctx, wheel, interpreter, progress, o)
 	if err != nil {
 		return "", err
 	}
 	// What needs the network comes first, so that its failure leaves the old Paddle in place.
 	// Paddle imports setuptools, which a venv no longer comes with.
-	out.Step("Installing Paddle's requirements in %s", interpreter.Prefix)
-	args := append([]string{"install", "--", "setuptools"}, needs...)
+	o.UI.Step("Installing Paddle's requirements in %s", interpreter.Prefix)
+	args := append([]string{"install", "--", "setuptools"}, wheel.needs...)
 	if err := python.Pip(ctx, interpreter.Executable, nil, args...); err != nil {
 		return "", fmt.Errorf("%w\nNo Paddle was changed. "+
 			"Check the network and pip's index, then run the same command again", err)
 	}
-	if err := removePaddles(ctx, interpreter, out); err != nil {
+	progress.Files = store.SortedSet(old.files, wheel.files)
+	if err := progress.save(); err != nil {
+		return "", unwritable(err)
+	}
+	if err := old.remove(ctx, interpreter, o.UI); err != nil {
 		return "", err
 	}
-	out.Step("Installing %s", filepath.Base(path))
-	// In a venv that sees the system's packages, an equal version there would satisfy pip.
-	args = []string{"install", "--no-deps", "--no-index", "--ignore-installed", "--", path}
-	if err := python.Pip(ctx, interpreter.Executable, nil, args...); err != nil {
+	o.UI.Step("Installing %s", filepath.Base(path))
+	if err := pipInstall(ctx, interpreter, path); err != nil {
 		return "", fmt.Errorf("%w\nCheck the free space in %s, then run the same command again", err, interpreter.Prefix)
 	}
-	return interpreter.Executable, nil
+	return interpreter.Executable, os.Remove(progress.path)
 }
 
-// prepare makes the venv if need be, and sees that it has pip, which one from uv or an interrupted run lacks.
-func (d destination) prepare(ctx context.Context, out *ui.Printer) (interpreter python.Interpreter, err error) {
-	interpreter = d.python
+func pipInstall(ctx context.Context, interpreter python.Interpreter, path string, flags ...string) error {
+	// In a venv that sees the system's packages, an equal version there would satisfy pip.
+	args := append([]string{"install", "--no-deps", "--no-index", "--ignore-installed"}, flags...)
+	return python.Pip(ctx, interpreter.Executable, nil, append(args, "--", path)...)
+}
+
+func unwritable(err error) error {
+	return fmt.Errorf("%w\nGive -venv a folder that you can write to, on a disk with room", err)
+}
+
+// lockEnvironment locks the folder itself, which leaves no file in it.
+func lockEnvironment(prefix string) (unlock func(), err error) {
+	if err := os.MkdirAll(prefix, 0o755); err != nil {
+		return nil, unwritable(err)
+	}
+	lock := flock.New(prefix, flock.SetFlag(os.O_RDONLY))
+	// NFS cannot lock a folder, which is no reason to refuse it.
+	if locked, err := lock.TryLock(); err == nil && !locked {
+		return nil, fmt.Errorf("another run is installing in %s. Wait for it or stop it, then run this again", prefix)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// prepare makes or finishes the venv if need be, and sees that it has pip, which one from uv lacks.
+func (d destination) prepare(ctx context.Context, progress *journal, out *ui.Printer) (python.Interpreter, error) {
+	interpreter := d.python
 	if d.create != "" {
 		out.Step("Making the venv %s from %s", d.create, d.python.Executable)
-		if err := d.create.Create(ctx, d.python.Executable); err != nil {
-			return interpreter, fmt.Errorf("%w\nGive -venv a folder that you can write to", err)
+		progress.Base = d.python.Executable
+		if err := progress.save(); err != nil {
+			return interpreter, unwritable(err)
+		}
+		// Without pip, since venv would take a half-installed one for whole.
+		err := run.Command(d.python.Executable, "-I", "-m", "venv", "--without-pip", string(d.create)).Run(ctx)
+		if err != nil {
+			return interpreter, unwritable(err)
 		}
 		if interpreter, err = python.Inspect(ctx, d.create.Python()); err != nil {
 			return interpreter, err
 		}
+		progress.Base = ""
 	}
-	if run.Command(interpreter.Executable, "-I", "-c", "import pip").Run(ctx) != nil {
-		if err := run.Command(interpreter.Executable, "-I", "-m", "ensurepip").Run(ctx); err != nil {
+	if err := progress.begin(interpreter.Packages); err != nil {
+		return interpreter, unwritable(err)
+	}
+	const hasPip = "import pip, importlib.metadata as m; m.version('pip')"
+	if run.Command(interpreter.Executable, "-I", "-c", hasPip).Run(ctx) != nil {
+		if err := run.Command(interpreter.Executable, "-I", "-m", "ensurepip", "--default-pip").Run(ctx); err != nil {
 			return interpreter, fmt.Errorf("%s has no pip and cannot get it (%w). Give -venv a new folder",
 				interpreter.Prefix, err)
 		}
@@ -73,41 +123,27 @@ func (d destination) prepare(ctx context.Context, out *ui.Printer) (interpreter 
 	return interpreter, nil
 }
 
-// removePaddles uninstalls every distribution of Paddle. They all own the folder paddle, so two make a broken mixture.
-func removePaddles(ctx context.Context, interpreter python.Interpreter, out *ui.Printer) error {
-	entries, err := os.ReadDir(interpreter.Packages)
-	if err != nil {
-		return err
+// checkReplacement finds the Paddles that have to go, and every reason to leave them that can be known beforehand.
+func checkReplacement(
+	ctx context.Context, wheel payload, interpreter python.Interpreter, progress *journal, o Options,
+) (paddles, error) {
+	old, err := findPaddles(interpreter.Packages, progress.Files)
+	if err != nil || len(old.names) == 0 {
+		return old, err
 	}
-	for _, entry := range entries {
-		stem, isInfo := strings.CutSuffix(entry.Name(), ".dist-info")
-		if !isInfo || !ownsPaddle(filepath.Join(interpreter.Packages, entry.Name())) {
-			continue
-		}
-		name, release, _ := strings.Cut(stem, "-")
-		out.Step("Removing %s %s, whose files would mix with the new Paddle's", name, release)
-		if err := python.Pip(ctx, interpreter.Executable, nil, "uninstall", "--yes", "--", name); err != nil {
-			return fmt.Errorf("%w\nGive -venv a new folder", err)
-		}
+	const unchanged = "No Paddle was changed."
+	if err := verify.Fits(ctx, o.Settings, wheel.audit, interpreter.Version); err != nil {
+		return old, fmt.Errorf("%w\n%s To install it all the same, give -venv a new folder", err, unchanged)
 	}
-	// Only bytecode may be left. Anything else is not known to be Paddle's, so it is not ours to delete.
-	folder := filepath.Join(interpreter.Packages, "paddle")
-	if !store.Exists(folder) {
-		return nil
+	needed := wheel.size - cache.Size(filepath.Join(interpreter.Packages, "paddle"))
+	if free := host.FreeDisk(interpreter.Packages); free < needed {
+		return old, fmt.Errorf("the wheel needs %s more in %s, which has %s free. %s "+
+			"Make room, then run the same command again", ui.Size(needed), interpreter.Prefix, ui.Size(free), unchanged)
 	}
-	return filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && filepath.Base(filepath.Dir(path)) != "__pycache__" {
-			err = fmt.Errorf("%s belongs to no installed Paddle, and would mix with the new one. "+
-				"Move %s away, then run the same command again", path, folder)
-		}
-		return err
-	})
-}
-
-var paddleInRecord = regexp.MustCompile(`(?m)^paddle/__init__\.py,`)
-
-// ownsPaddle goes by a distribution's files, since forks have any name and plugins have Paddle's.
-func ownsPaddle(distInfo string) bool {
-	record, _ := os.ReadFile(filepath.Join(distInfo, "RECORD"))
-	return paddleInRecord.Match(record)
+	// pip judges the file's name, its platform and Requires-Python. Before 22.2 it has no dry run.
+	err = pipInstall(ctx, interpreter, wheel.path, "--dry-run")
+	if err != nil && !strings.Contains(err.Error(), "no such option") {
+		return old, fmt.Errorf("%w\n%s Give a wheel that was built for this host, under its own name", err, unchanged)
+	}
+	return old, nil
 }

@@ -112,11 +112,8 @@ func TestPipReplacesAnotherPaddleAndVerifyRuns(t *testing.T) {
 		t.Errorf("-local sent %v", requests)
 	}
 
-	other := destination{python: python.Interpreter{Version: "3.11.9", ABI: "cp311"}}
-	path, err := lastBuild(u.Settings.Cache)
+	path, err := localWheel(u.Options)
 	u.must(err)
-	_, err = other.install(t.Context(), path, u.UI)
-	u.fails(err, "is not for Python 3.11")
 	u.must(os.Truncate(path, 100))
 	_, err = installWheel(t.Context(), u.Options)
 	u.fails(err, "has changed since it was built")
@@ -124,11 +121,11 @@ func TestPipReplacesAnotherPaddleAndVerifyRuns(t *testing.T) {
 
 func TestFilesOfNoDistributionAreNeitherMixedNorDeleted(t *testing.T) {
 	interpreter := python.Interpreter{Packages: testenv.Files(t, t.TempDir(), map[string]string{"paddle/base/__pycache__/core.pyc": ""})}
-	if err := removePaddles(t.Context(), interpreter, nil); err != nil {
+	if _, err := findPaddles(interpreter.Packages, nil); err != nil {
 		t.Errorf("bytecode is harmless: %v", err)
 	}
 	testenv.Files(t, interpreter.Packages, map[string]string{"paddle/base/mine.py": "mine"})
-	err := removePaddles(t.Context(), interpreter, nil)
+	_, err := findPaddles(interpreter.Packages, nil)
 	if err == nil || !strings.Contains(err.Error(), "mine.py belongs to no installed Paddle") ||
 		testenv.Read(t, interpreter.Packages, "paddle/base/mine.py") != "mine" {
 		t.Errorf("got %v", err)

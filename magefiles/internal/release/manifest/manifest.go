@@ -23,6 +23,8 @@ type Manifest struct {
 	SchemaVersion int    `json:"schema_version"`
 	Tag           string `json:"tag"`
 	ToolCommit    string `json:"tool_commit"`
+	// Variant says how the build differs from the standard one.
+	Variant []string `json:"variant,omitempty"`
 
 	Wheel struct {
 		File     string `json:"file"`
@@ -32,6 +34,7 @@ type Manifest struct {
 		Platform string `json:"platform"` // such as "linux_x86_64"
 	} `json:"wheel"`
 	Paddle struct {
+		Repository string            `json:"repository,omitempty"`
 		Tag        string            `json:"tag"`
 		Commit     string            `json:"commit"`
 		Submodules map[string]string `json:"submodules"`
@@ -46,6 +49,7 @@ type Manifest struct {
 	HIP                string `json:"hip_version"`
 	Compiler           string `json:"compiler_version"`
 	PrecompiledHeaders bool   `json:"precompiled_headers"`
+	Toolchain          string `json:"toolchain,omitempty"`
 
 	Targets   []string `json:"gpu_targets"`
 	WaveSize  int      `json:"wave_size"`
@@ -76,7 +80,10 @@ func FromAudit(report wheel.Report) Manifest {
 		PrecompiledHeaders: id.PrecompiledHeaders, Targets: report.Targets, WaveSize: id.WaveSize, Python: id.Python,
 		GLIBC: report.GLIBC, GLIBCXX: report.GLIBCXX, Needed: store.SortedSet(report.Needed),
 	}
-	m.Wheel.Version = report.Version
+	m.Wheel.Version, m.Toolchain, m.Paddle.Repository = report.Version, id.Toolchain, redact.Text(id.Repository)
+	for _, difference := range id.Differences() {
+		m.Variant = append(m.Variant, redact.Text(difference))
+	}
 	if len(report.Tags) > 0 {
 		_, rest, _ := strings.Cut(report.Tags[0], "-")
 		m.PythonABI, m.Wheel.Platform, _ = strings.Cut(rest, "-")

@@ -18,12 +18,17 @@ type Name struct {
 	ROCm     string   // major and minor
 	Targets  []string // sorted, without feature suffixes
 	Python   string   // "312", or "313t" for a free-threaded one
+	Variant  string   // a hash of how the build differs from the standard one, or ""
 	Revision int      // from 1
 }
 
 // String is the tag.
 func (n Name) String() string {
 	tag := fmt.Sprintf("paddle-%s-rocm%s-%s-py%s", n.Paddle, n.ROCm, strings.Join(n.Targets, "-"), n.Python)
+	// An install that knows no variants cannot parse this, and so never takes one for the standard build.
+	if n.Variant != "" {
+		tag += "-variant." + n.Variant
+	}
 	if n.Revision > 1 {
 		tag += "-r" + strconv.Itoa(n.Revision)
 	}
@@ -34,7 +39,7 @@ const targetForm = `gfx[0-9a-f]+(?:(?:-\d)?-generic)?`
 
 var (
 	tagForm = regexp.MustCompile(`^paddle-(v[0-9A-Za-z.]+)-rocm(\d+\.\d+)((?:-` + targetForm + `)+)` +
-		`-py(\d{2,}[a-z]*)(?:-r([2-9]|[1-9]\d{1,3}))?$`)
+		`-py(\d{2,}[a-z]*)(?:-variant\.([0-9a-f]{8}))?(?:-r([2-9]|[1-9]\d{1,3}))?$`)
 	targetInTag = regexp.MustCompile(targetForm)
 	notInTag    = regexp.MustCompile(`[^0-9A-Za-z]+`)
 )
@@ -45,8 +50,8 @@ func ParseName(tag string) (Name, bool) {
 	if match == nil {
 		return Name{}, false
 	}
-	revision, _ := strconv.Atoi(cmp.Or(match[5], "1"))
-	return Name{match[1], match[2], targetInTag.FindAllString(match[3], -1), match[4], revision}, true
+	revision, _ := strconv.Atoi(cmp.Or(match[6], "1"))
+	return Name{match[1], match[2], targetInTag.FindAllString(match[3], -1), match[4], match[5], revision}, true
 }
 
 // Name is that of the release which the manifest describes.
@@ -60,5 +65,9 @@ func (m Manifest) Name(revision int) Name {
 		targets = append(targets, gfx.Base(target))
 	}
 	python := strings.TrimPrefix(m.PythonABI, "cp")
-	return Name{paddle, version.MajorMinor(m.ROCm), store.SortedSet(targets), python, revision}
+	var variant string
+	if len(m.Variant) > 0 {
+		variant = store.Fingerprint(m.Variant)[:8]
+	}
+	return Name{paddle, version.MajorMinor(m.ROCm), store.SortedSet(targets), python, variant, revision}
 }

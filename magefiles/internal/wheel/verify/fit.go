@@ -1,15 +1,32 @@
 package verify
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
+	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/version"
 	"model-paddle/magefiles/internal/wheel"
 )
+
+// Fits fails if a wheel's audit shows that it cannot work on this host with that version of Python.
+func Fits(ctx context.Context, settings config.Settings, audit wheel.Report, pythonVersion string) error {
+	m, err := readMachine(ctx, settings)
+	if err != nil {
+		return err
+	}
+	_, checks := checkFit(subject{audit: audit, audited: true, pythonVersion: pythonVersion}, m)
+	if i := slices.IndexFunc(checks, Check.blocks); i >= 0 {
+		return fmt.Errorf("%s. %s", oneLine(checks[i].Detail), checks[i].Fix)
+	}
+	return nil
+}
 
 // checkFit compares the audit with this host, and names everything about the wheel that cannot work here.
 // It returns the GPU's target only if the wheel has no code for it.
@@ -89,8 +106,8 @@ func fitPython(s subject) Check {
 	}
 	fix := getWheel()
 	if s.wheel != "" {
-		fix = fmt.Sprintf("Run `PYTHON_BIN=python%s %s verify`, or %s for a wheel that fits.",
-			wanted, self.Name(), self.Command("rebuild"))
+		fix = fmt.Sprintf("Run `PYTHON_BIN=python%s %s verify -wheel=%s`, or %s for a wheel that fits.",
+			wanted, self.Name(), shellescape.Quote(s.wheel), self.Command("rebuild"))
 	}
 	return failed(name, ImportFailed, fmt.Sprintf("the wheel is for Python %s, and this is Python %s", wanted, have), fix)
 }

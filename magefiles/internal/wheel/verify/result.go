@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
 // State is the verdict.
@@ -17,10 +19,10 @@ type State string
 // The states. Succeeded means bound to the GPU, with every number that was checked right.
 const (
 	Succeeded      State = "paddle_rocm_bind_succeeded"
-	WrongResults   State = "wrong_results"
+	WrongResults   State = wheelhouse.WrongResults
 	NoDevice       State = "no_rocm_device"
 	WrongGPUTarget State = "wrong_gpu_target"
-	NotROCm        State = "not_a_rocm_build"
+	NotROCm        State = wheelhouse.NotROCm
 	ImportFailed   State = "import_failed"
 	Crashed        State = "probe_crashed"
 	TimedOut       State = "probe_timed_out"

@@ -54,7 +54,7 @@ func readSubject(ctx context.Context, o Options, probe prober) (subject, []Check
 		return readInstalled(ctx, probe)
 	}
 	o.UI.Step("Reading %s", o.Wheel)
-	return readWheel(ctx, o.Wheel, o.Settings.Python)
+	return readWheel(ctx, o.Wheel, PythonFor(ctx, o.Settings, o.Wheel))
 }
 
 func readWheel(ctx context.Context, path, basePython string) (subject, []Check) {
@@ -114,7 +114,7 @@ func installWheel(ctx context.Context, s subject, probe prober) (subject, []Chec
 	// A build in another terminal may have replaced the file meanwhile.
 	if now, _ := store.SHA256(s.wheel); now != s.sha256 {
 		s.sha256 = ""
-		fix := fmt.Sprintf("Run %s again.", self.Command("verify"))
+		fix := "Run the same command again."
 		checks = append(checks, failed("wheel unchanged", ImportFailed, "the wheel changed while it was installed", fix))
 	}
 	return s, checks
@@ -166,7 +166,7 @@ func pipInstall(ctx context.Context, name, interpreter string, log io.Writer, pa
 		}
 	}
 	failure = failure.diagnosed(output.String())
-	fix := fmt.Sprintf("Check the network and pip's settings, then run %s again.", self.Command("verify"))
+	fix := "Check the network and pip's settings, then run the same command again."
 	failure.Fix = cmp.Or(failure.Fix, fix)
 	return failure
 }

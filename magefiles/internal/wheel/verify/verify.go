@@ -29,7 +29,7 @@ const (
 // Options say what to probe. With neither Wheel nor Python, it is the last wheel that was built.
 type Options struct {
 	Settings config.Settings
-	Wheel    string // a file to install in a throwaway venv, made from Settings.Python
+	Wheel    string // a file to install in a throwaway venv, made from PythonFor's interpreter
 	Python   string // an interpreter or a venv that already has Paddle; no package in it is changed
 
 	Quick bool // only the one-kernel check
@@ -58,20 +58,24 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	}
 	defer space.close()
 
-	result := runChecks(ctx, o, prober{workspace: space, machine: m, python: o.Python, timeout: o.Timeout, out: o.UI})
-	if ctx.Err() != nil {
+	probe := prober{workspace: space, machine: m, python: o.Python, timeout: o.Timeout, out: o.UI}
+	result, paddle := runChecks(space.owner.Adopt(ctx), o, probe)
+	result.conclude()
+	// Wrong numbers that were seen before Ctrl-C still count.
+	if ctx.Err() != nil && result.State != WrongResults {
 		return Result{}, ctx.Err()
 	}
-	result.conclude()
+	result.recallWrongResults(o.Settings.Cache)
 	result.scrub(space.scratch)
-	result.Path, result.Log = destination(result, o, space.dir), space.log.Name()
-	return result, store.WriteJSON(result.Path, result)
+	result.Log = space.log.Name()
+	err = result.record(o.Settings.Cache, paddle)
+	return result, cmp.Or(err, ctx.Err())
 }
 
 // runChecks goes from the cheapest stage to the slowest, and stops where one makes the rest pointless.
-func runChecks(ctx context.Context, o Options, probe prober) Result {
+func runChecks(ctx context.Context, o Options, probe prober) (r Result, paddle subject) {
 	m := probe.machine
-	r := Result{
+	r = Result{
 		SchemaVersion: store.SchemaVersion, CheckedAt: time.Now().UTC().Truncate(time.Second),
 		ROCmVersion: m.rocm.Version, WSL: m.host.WSL, Overrides: m.overrides,
 	}
@@ -79,28 +83,28 @@ func runChecks(ctx context.Context, o Options, probe prober) Result {
 	paddle, checks := readSubject(ctx, o, probe)
 	r.WheelSHA256, r.PythonVersion = paddle.sha256, paddle.pythonVersion
 	if !r.add(checks...) {
-		return r
+		return r, paddle
 	}
 	probe.targets, r.AtRisk = paddle.audit.Targets, operatorsAtRisk(paddle.audit.Identity)
 
 	target, checks := checkFit(paddle, m)
 	r.recordGPU(target, m.host)
 	if !r.add(checks...) {
-		return r
+		return r, paddle
 	}
 
 	if paddle.wheel != "" {
 		paddle, checks = installWheel(ctx, paddle, probe)
 		r.WheelSHA256, probe.python = paddle.sha256, paddle.python
 		if !r.add(checks...) {
-			return r
+			return r, paddle
 		}
 	}
 
 	target, checks = checkLoader(ctx, paddle.audit, probe)
 	r.recordGPU(target, m.host)
 	if !r.add(checks...) {
-		return r
+		return r, paddle
 	}
 
 	launched, checks, finished := launchKernel(ctx, probe)
@@ -108,7 +112,7 @@ func runChecks(ctx context.Context, o Options, probe prober) Result {
 	r.add(checks...)
 	// A build without ROCm is put through the rest on the CPU, which tests the references themselves.
 	if !finished || r.Device == "" || o.Quick {
-		return r
+		return r, paddle
 	}
 
 	checks, r.FullTable = runTable(ctx, r.Device, paddle.audit.Identity.Has(wheel.BF16), probe)
@@ -117,7 +121,7 @@ func runChecks(ctx context.Context, o Options, probe prober) Result {
 		r.add(readPage(ctx, r.Device, paddle, o, probe)...)
 	}
 	r.add(tryAttention(ctx, r.Device, probe)...) // last, so that a GPU which it hangs fails nothing else
-	return r
+	return r, paddle
 }
 
 // launch is what Paddle said of itself once it was imported. See probe/kernel.py.
@@ -140,20 +144,30 @@ func (o *Options) resolve() (err error) {
 	case o.Timeout < 0:
 		return errors.New("-timeout is negative. Give one such as -timeout=2m")
 	case o.Wheel != "" && o.Python != "":
-		return errors.New("verify takes a wheel or a Python, not both")
+		return errors.New("-wheel probes a file and -python a Paddle that is installed. Give one of the two")
 	case o.Python != "":
 		o.Python, err = findPython(o.Python)
 	case o.Wheel != "":
-		o.Wheel, err = filepath.Abs(o.Wheel)
+		o.Wheel, err = FindWheel(o.Wheel)
 	default:
 		var entry wheelhouse.Entry
 		entry, err = wheelhouse.Last(o.Settings.Cache)
 		if errors.Is(err, wheelhouse.ErrNoWheel) {
-			return fmt.Errorf("%w, or %s for a Paddle that is installed", err, self.Command("verify -python=P"))
+			return fmt.Errorf("%w, or %s for a wheel from elsewhere, or %s for a Paddle that is installed",
+				err, self.Command("verify -wheel=FILE"), self.Command("verify -python=P"))
 		}
 		o.Wheel = entry.Wheel()
 	}
 	return errors.Join(err, findModel("-detModel", &o.DetModel), findModel("-recModel", &o.RecModel))
+}
+
+// FindWheel is the absolute path of the file that -wheel names.
+func FindWheel(name string) (string, error) {
+	path := config.ExpandHome(name)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "", fmt.Errorf("-wheel: %s is not a file. Give the path of a .whl file", name)
+	}
+	return filepath.Abs(path)
 }
 
 // findPython takes a name, a path or a venv's folder. Links stay unresolved: a venv's python is one.

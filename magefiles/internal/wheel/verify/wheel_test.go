@@ -2,9 +2,11 @@ package verify
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
@@ -53,6 +55,7 @@ func TestFailedPipInstallIsAVerdict(t *testing.T) {
 func TestUnfitWheelIsNeverInstalled(t *testing.T) {
 	t.Parallel()
 	settings := onHost(t)
+	settings.Chosen = map[string]string{"PYTHON_BIN": "local.env:1"}
 	entry := lastBuilt(t, settings, wheeltest.Wheel{Tag: "cp311-cp311-linux_x86_64"})
 	result := verdict(t, Options{Settings: settings}, ImportFailed, 1)
 	wantStatus(t, result, StatusFailed, "Python version")
@@ -70,31 +73,52 @@ func TestInstalledPaddleHasPipsDigestUntilItIsEdited(t *testing.T) {
 	must(t, python.Pip(t.Context(), settings.Python, nil, "--python", venv, "install", "--no-index", entry.Wheel()))
 	options := Options{Settings: settings, Python: venv, Quick: true}
 
-	if result := verdict(t, options, Succeeded, 0); result.WheelSHA256 != entry.SHA256 || store.Exists(entry.Verdict()) {
-		t.Errorf("want pip's digest, and the wheelhouse untouched: %+v", result)
+	if result := verdict(t, options, Succeeded, 0); result.WheelSHA256 != entry.SHA256 || result.Path != entry.Verdict() {
+		t.Errorf("want pip's digest, and the verdict beside the wheel: %+v", result)
 	}
 
 	testenv.Files(t, packages, map[string]string{"paddle/__init__.py": testenv.Read(t, packages, "paddle/__init__.py") + "# edited\n"})
-	if result := verdict(t, options, Succeeded, 2); result.WheelSHA256 != "" || store.Exists(entry.Verdict()) {
+	if result := verdict(t, options, Succeeded, 2); result.WheelSHA256 != "" || result.Path == entry.Verdict() {
 		t.Errorf("edited files passed for the wheel: %+v", result)
 	}
 }
 
-func TestWhichVerdictAQuickRunMayReplace(t *testing.T) {
+func TestAWheelFileFindsItsPython(t *testing.T) {
 	t.Parallel()
 	settings := onHost(t, "gfx1151")
-	entry := lastBuilt(t, settings, tiny(t, ""))
-	options := Options{Settings: settings, Wheel: entry.Wheel(), Quick: true}
-	result := verdict(t, options, Succeeded, 0)
-	if result.Path != entry.Verdict() {
-		t.Errorf("the entry's own wheel may give it a first verdict, but it went to %s", result.Path)
+	settings.Python = "python9"
+	result := verdict(t, Options{Settings: settings, Wheel: wheeltest.Pack(t, tiny(t, "")), Quick: true}, Succeeded, 0)
+	if standing, err := Standing(settings.Cache, result.WheelSHA256); err != nil || len(standing) != 1 {
+		t.Errorf("got %+v, %v", standing, err)
 	}
-	if destination(Result{WheelSHA256: "another"}, options, "elsewhere") == entry.Verdict() {
-		t.Error("a quick run on other bytes replaced the entry's verdict")
+}
+
+func TestTheNextRunEndsAProbeThatOutlivedItsOwn(t *testing.T) {
+	if dir := os.Getenv("KILLED_VERIFY"); dir != "" {
+		_, err := Run(t.Context(), Options{Settings: config.Settings{Cache: dir}, Python: os.Getenv("KILLED_PYTHON")})
+		t.Fatal(err)
 	}
-	must(t, store.WriteJSON(entry.Verdict(), Result{WheelSHA256: entry.SHA256, FullTable: true}))
-	if result := verdict(t, options, Succeeded, 0); result.Path == entry.Verdict() {
-		t.Error("a quick run replaced a full verdict")
+	t.Parallel()
+	settings, venv := onHost(t), venvWith(t, tiny(t, "hang in import"))
+	killed := exec.CommandContext(t.Context(), os.Args[0], "-test.run="+t.Name())
+	killed.Env = append(os.Environ(), "KILLED_VERIFY="+settings.Cache, "KILLED_PYTHON="+venv)
+	must(t, killed.Start())
+	var pid []byte
+	for ; len(pid) == 0; time.Sleep(20 * time.Millisecond) {
+		pid, _ = os.ReadFile(filepath.Join(venv, "pid"))
+	}
+	must(t, killed.Process.Kill())
+	_ = killed.Wait()
+	running := func() bool {
+		command, _ := os.ReadFile("/proc/" + string(pid) + "/cmdline") // a zombie has none
+		return len(command) > 0
+	}
+	if !running() {
+		t.Fatal("the probe should have ignored SIGTERM")
+	}
+	verdict(t, Options{Settings: settings, Python: venvWith(t, tiny(t, "no device"))}, NoDevice, 2)
+	if running() {
+		t.Error("the probe is still running")
 	}
 }
 

@@ -7,9 +7,8 @@ import (
 	"path/filepath"
 
 	"model-paddle/magefiles/internal/cache"
-	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/ui"
-	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
 // workspace is verify's folder in the cache, while one run holds it.
@@ -18,6 +17,7 @@ type workspace struct {
 	scratch string // the probe and any venv; removed afterwards
 	log     *os.File
 	unlock  func()
+	owner   run.Owner // of every child
 }
 
 func openWorkspace(ctx context.Context, cacheDir string, out *ui.Printer) (w workspace, err error) {
@@ -28,6 +28,9 @@ func openWorkspace(ctx context.Context, cacheDir string, out *ui.Printer) (w wor
 	if err != nil {
 		return w, err
 	}
+	// A probe that hangs in the driver outlives a run that is killed, and holds the GPU.
+	w.owner = run.Owner(w.dir)
+	w.owner.Reap()
 	w.scratch = filepath.Join(w.dir, "scratch")
 	w.log, err = os.Create(filepath.Join(w.dir, "verify.log"))
 	// A run that was killed leaves its venv behind.
@@ -38,23 +41,7 @@ func openWorkspace(ctx context.Context, cacheDir string, out *ui.Printer) (w wor
 }
 
 func (w workspace) close() {
+	w.owner.Reap()
 	_ = errors.Join(os.RemoveAll(w.scratch), w.log.Close())
 	w.unlock()
-}
-
-// destination is where the document goes: beside a wheel from the wheelhouse, and otherwise in dir.
-// A wheelhouse entry's verdict backs a release, so a quick run writes it only for the entry's own wheel, and never
-// over a verdict from the full table.
-func destination(r Result, o Options, dir string) string {
-	elsewhere := filepath.Join(dir, "verify-output.json")
-	entry, err := wheelhouse.Open(filepath.Dir(o.Wheel))
-	if err != nil || entry.Wheel() != o.Wheel {
-		return elsewhere
-	}
-	var earlier Result
-	_ = store.ReadJSON(entry.Verdict(), &earlier) // with none, there is nothing to protect
-	if o.Quick && (r.WheelSHA256 != entry.SHA256 || earlier.WheelSHA256 == entry.SHA256 && earlier.FullTable) {
-		return elsewhere
-	}
-	return entry.Verdict()
 }

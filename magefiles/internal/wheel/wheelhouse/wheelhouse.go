@@ -1,7 +1,8 @@
-// Package wheelhouse keeps finished wheels, each in a folder of its own with what is known about it.
+// Package wheelhouse keeps finished wheels, each in a folder of its own, and the record of verdicts on any wheel.
 package wheelhouse
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -39,19 +40,55 @@ func (e Entry) Wheel() string { return filepath.Join(e.Dir, e.File) }
 func (e Entry) Patches() string { return filepath.Join(e.Dir, "patches") }
 
 // Audit is the path of the wheel's audit.
-func (e Entry) Audit() string { return filepath.Join(e.Dir, "audit.json") }
+func (e Entry) Audit() string { return filepath.Join(e.Dir, auditFile) }
 
-// Verdict is the path of the wheel's last verify document.
-func (e Entry) Verdict() string { return filepath.Join(e.Dir, "verify-output.json") }
+// Verdict is the path of a copy of the verdict that stands for the wheel.
+func (e Entry) Verdict() string { return filepath.Join(e.Dir, outputFile) }
 
-// Open reads the entry in dir.
+// Cache is the cache that the entry lies in.
+func (e Entry) Cache() string { return filepath.Dir(filepath.Dir(e.Dir)) }
+
+// Open reads the entry in dir. Where there is no record or no wheel, the error is fs.ErrNotExist.
 func Open(dir string) (Entry, error) {
-	entry := Entry{Dir: dir}
-	if err := store.ReadJSON(filepath.Join(dir, recordFile), &entry); err != nil {
-		return entry, err
+	entry, path := Entry{Dir: dir}, filepath.Join(dir, recordFile)
+	if err := readRecord(path, &entry); err != nil {
+		return Entry{Dir: dir}, err
+	}
+	if !isName(entry.File) || entry.SHA256 == "" {
+		return Entry{Dir: dir}, damaged(path)
 	}
 	_, err := os.Stat(entry.Wheel())
 	return entry, err
+}
+
+// readRecord reads a file that `build` writes again when it is damaged.
+func readRecord(path string, record any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if !json.Valid(data) {
+		return damaged(path)
+	}
+	return store.Unmarshal(path, data, record)
+}
+
+func damaged(path string) error {
+	return fmt.Errorf("%s is damaged. Run %s, which writes it again", path, self.Command("build"))
+}
+
+func isName(name string) bool {
+	return filepath.IsLocal(name) && name != "." && filepath.Base(name) == name
+}
+
+// CheckWheel fails if the wheel no longer has the digest that it was built with.
+func (e Entry) CheckWheel() error {
+	sum, err := store.SHA256(e.Wheel())
+	if err == nil && sum != e.SHA256 {
+		err = fmt.Errorf("%s has changed since it was built. Run %s, which packages it again",
+			e.Wheel(), self.Command("build"))
+	}
+	return err
 }
 
 // Save writes the entry's record.
@@ -65,24 +102,28 @@ func (e Entry) Committed() bool {
 	return e.ToolCommit != "" && !strings.HasSuffix(e.ToolCommit, "-dirty")
 }
 
-// Receive moves a new wheel in. It replaces the folder's last one, and that one's verdict unless the bytes are equal.
+// Receive moves a new wheel in, in place of the folder's last one. The verdicts on that one stay in the record.
 func (e *Entry) Receive(path string) (err error) {
 	if e.SHA256, err = store.SHA256(path); err != nil {
 		return err
 	}
-	// The record goes first, so that it never describes another file.
-	stale := []string{filepath.Join(e.Dir, recordFile)}
-	last, err := Open(e.Dir)
-	if err == nil && last.File != e.File {
-		stale = append(stale, last.Wheel())
+	unlock, err := openRecord(e.Cache())
+	if err != nil {
+		return err
 	}
-	if last.SHA256 != e.SHA256 {
-		stale = append(stale, e.Verdict())
+	defer unlock()
+	// build.json goes first, so that it never describes another file.
+	stale := []string{filepath.Join(e.Dir, recordFile)}
+	if last, err := Open(e.Dir); err == nil && last.File != e.File {
+		stale = append(stale, last.Wheel())
 	}
 	for _, file := range stale {
 		if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
+	}
+	if err := e.showVerdict(); err != nil {
+		return err
 	}
 	return os.Rename(path, e.Wheel())
 }
@@ -105,7 +146,11 @@ var ErrNoWheel = errors.New("no wheel has been built")
 func Last(cacheDir string) (Entry, error) {
 	var last pointer
 	var entry Entry
-	err := store.ReadJSON(filepath.Join(cache.Wheelhouse(cacheDir), "last.json"), &last)
+	path := filepath.Join(cache.Wheelhouse(cacheDir), "last.json")
+	err := readRecord(path, &last)
+	if err == nil && !isName(last.Folder) {
+		err = damaged(path)
+	}
 	if err == nil {
 		entry, err = Open(filepath.Join(cache.Wheelhouse(cacheDir), last.Folder))
 	}
