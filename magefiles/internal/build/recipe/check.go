@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -78,10 +79,8 @@ func (r *Recipe) Write(dir string, facts Facts, only ...string) (Report, error) 
 			groups[i].Level = Required
 		}
 	}
-	if err := d.run(context.Background(), r, groups); err != nil {
-		return d.report, err
-	}
-	if err := d.report.Err(); err != nil {
+	err := d.run(context.Background(), r, groups)
+	if err = cmp.Or(err, d.report.Err()); err != nil {
 		return d.report, err
 	}
 	return d.report, d.changed.Write(dir)

@@ -44,24 +44,22 @@ func (d *dryRun) run(ctx context.Context, recipe *Recipe, groups []Group) (err e
 	if d.values, err = d.facts.values(); err != nil {
 		return err
 	}
-	d.blobs, d.original, d.changed = map[string]string{}, gitfiles.Files{}, gitfiles.Files{}
+	d.blobs, d.changed = map[string]string{}, gitfiles.Files{}
 	d.tag = cmp.Or(recipe.Paddle.Tag, "the recorded version")
 	for _, group := range recipe.Groups {
 		maps.Copy(d.blobs, group.Blobs)
 	}
 	d.report = Report{SchemaVersion: store.SchemaVersion, Warnings: []string{}}
-	var paths []string
+	paths := []string{ImitationsFile}
 	for _, group := range groups {
 		paths = append(paths, group.Paths()...)
 		for _, sign := range group.NotNeeded {
 			paths = append(paths, sign.File)
 		}
 	}
-	found, err := d.read(sortedSet(append(paths, ImitationsFile)))
-	if err != nil {
+	if d.original, err = d.read(store.SortedSet(paths)); err != nil {
 		return err
 	}
-	maps.Copy(d.original, found)
 	d.noteImitations()
 	for _, group := range groups {
 		if err := d.addGroup(ctx, group); err != nil {
@@ -85,13 +83,12 @@ func (d *dryRun) addGroup(ctx context.Context, group Group) (err error) {
 	if !d.skip(group, &result) {
 		commits, err = d.attempt(ctx, group, &result)
 	}
-	if len(result.Misses) > 0 {
+	switch {
+	case len(result.Misses) > 0:
 		result.Status, result.LeftOut, result.Detail = Mismatch, true, result.Misses[0].String()
-	}
-	if result.Status == AlreadyApplied {
+	case result.Status == AlreadyApplied:
 		result.Detail = "this source already has it"
-	}
-	if result.Status == Applies {
+	case result.Status == Applies:
 		changes := gitfiles.Files{}
 		for _, commit := range commits {
 			maps.Copy(changes, commit.Files)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // A group's level says what a mismatch costs, and whether the user has to ask for the group.
@@ -105,7 +107,7 @@ func (g Group) Paths() []string {
 	for _, edit := range g.Edits {
 		paths = append(paths, edit.Files...)
 	}
-	return sortedSet(paths)
+	return store.SortedSet(paths)
 }
 
 // message is the message of the group's commit.

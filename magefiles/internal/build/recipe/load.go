@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/BurntSushi/toml"
 
@@ -69,7 +70,7 @@ func (r *Recipe) add(entry string) error {
 		return fmt.Errorf("%s is listed twice. Remove one", group.Name)
 	}
 	for _, need := range group.Needs {
-		if !slices.ContainsFunc(r.Groups, func(g Group) bool { return g.Name == need }) {
+		if !slices.Contains(r.names(), need) {
 			return fmt.Errorf("%s needs %s, which the series must list before it", group.Name, need)
 		}
 	}
@@ -149,3 +150,37 @@ func decodeTOML(text string, document any, version *int) error {
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// PaddleFile is the one TOML file in patches/ that is no group.
+const PaddleFile = "paddle.toml"
+
+// Paddle is patches/paddle.toml: what is known about the Paddle that the recipe is written for.
+type Paddle struct {
+	SchemaVersion int `toml:"schema_version"`
+	// Tag is the tag whose files the groups' [blobs] record, and Date is that of its commit.
+	Tag  string    `toml:"tag"`
+	Date time.Time `toml:"date"`
+	// Wheel is the file name of that version's CPU wheel, from which the stand-in takes its headers.
+	Wheel       string `toml:"wheel"`
+	WheelSHA256 string `toml:"wheel_sha256"`
+
+	SkippedSubmodules []string `toml:"skipped_submodules"`
+	UnusedSubmodules  []string `toml:"unused_submodules"`
+}
+
+// LoadPaddle gives the zero value for a recipe that has no such file.
+func LoadPaddle(dir string) (Paddle, error) {
+	var paddle Paddle
+	path := filepath.Join(dir, PaddleFile)
+	text, err := store.ReadText(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return paddle, nil
+	}
+	if err != nil {
+		return paddle, err
+	}
+	if err := decodeTOML(text, &paddle, &paddle.SchemaVersion); err != nil {
+		return paddle, fmt.Errorf("%s: %w. See patches/README.md", path, err)
+	}
+	return paddle, nil
+}

@@ -2,7 +2,6 @@ package recipe
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -52,8 +51,4 @@ func (v values) expand(text string) string {
 func captureNumber(ref string) int {
 	number, _ := strconv.Atoi(strings.Trim(ref, "{}"))
 	return number
-}
-
-func sortedSet(items []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(items)))
 }

@@ -19,7 +19,7 @@ func TestCheckAndRenewOnATag(t *testing.T) {
 	settings := config.Settings{PaddleRepo: upstream, PaddleTag: "v3.3.1", PaddleCommit: "abc", Values: map[string]string{}}
 	mirrors := source.Mirrors{Dir: t.TempDir(), UI: &ui.Printer{W: io.Discard}, Pause: time.Millisecond}
 	_, err := mirrors.Lookup(t.Context(), settings, "v3.4.1")
-	failsWith(t, err, "the name v3.4.1, then run this again")
+	failsWith(t, err, "the name v3.4.1, then run the command again")
 	tag := must(mirrors.Lookup(t.Context(), settings, "v3.4.0"))
 	commit, facts := Commit{tag.Commit, tag.Objects}, radeon
 	facts.Paddle = tag.Version
