@@ -1,10 +1,15 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/sys/git"
 
 	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/build/recipe/gitfiles"
@@ -16,15 +21,7 @@ import (
 // and edits. It writes only the files whose content changes, and on an error none. The caller holds
 // the tree's lock. The report is about baseCommit, so a repeat gives the same one.
 func Apply(ctx context.Context, r *recipe.Recipe, tree, baseCommit string, facts recipe.Facts) (recipe.Report, error) {
-	c, err := open(ctx, tree)
-	if err != nil {
-		return recipe.Report{}, err
-	}
-	base, err := c.commitID(ctx, baseCommit)
-	if err != nil {
-		return recipe.Report{}, err
-	}
-	scratch, err := c.openScratch(ctx)
+	c, base, scratch, err := openAt(ctx, tree, baseCommit)
 	if err != nil {
 		return recipe.Report{}, err
 	}
@@ -61,9 +58,7 @@ func (c *checkout) updateTo(ctx context.Context, scratch gitfiles.Scratch, base,
 	}
 	if !slices.Contains(c.history.Tips, tip) {
 		c.history.Tips = append(c.history.Tips, tip)
-		c.history.Bases = append(c.history.Bases, base)
-		slices.Sort(c.history.Bases)
-		c.history.Bases = slices.Compact(c.history.Bases)
+		c.history.Bases = store.SortedSet(c.history.Bases, []string{base})
 	}
 	own, err := c.userCommits(ctx)
 	if err != nil {
@@ -83,4 +78,34 @@ func (c *checkout) updateTo(ctx context.Context, scratch gitfiles.Scratch, base,
 		return err
 	}
 	return c.moveTo(ctx, target)
+}
+
+// commitAll writes the changes as commits on base, and returns the last. Equal changes give equal hashes.
+func commitAll(ctx context.Context, s gitfiles.Scratch, base string, changes []recipe.Change) (string, error) {
+	if len(changes) == 0 {
+		return base, nil
+	}
+	var stream strings.Builder
+	data := func(text string) { fmt.Fprintf(&stream, "data %d\n%s\n", len(text), text) }
+	for i, change := range changes {
+		committer := fmt.Sprintf("%s <%s> %s", git.Name, git.Email, recipe.CommitTime)
+		author := cmp.Or(change.Author, committer)
+		fmt.Fprintf(&stream, "commit refs/heads/recipe\nauthor %s\ncommitter %s\n", author, committer)
+		data(change.Message)
+		if i == 0 {
+			fmt.Fprintf(&stream, "from %s\n", base)
+		}
+		for _, path := range slices.Sorted(maps.Keys(change.Files)) {
+			if content := change.Files[path]; content.Exists() {
+				fmt.Fprintf(&stream, "M %s inline %s\n", content.Mode, path)
+				data(content.Text)
+			} else {
+				fmt.Fprintf(&stream, "D %s\n", path)
+			}
+		}
+	}
+	if _, err := gitfiles.Pipe(ctx, s, stream.String(), "fast-import", "--quiet"); err != nil {
+		return "", err
+	}
+	return s.Command("rev-parse", "refs/heads/recipe").Output(ctx)
 }

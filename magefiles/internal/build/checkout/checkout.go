@@ -68,15 +68,21 @@ func (c *checkout) gitCommand(args string) string {
 
 func (c *checkout) quoted() string { return shellescape.Quote(string(c.Repo)) }
 
-// openScratch opens a scratch repository whose new objects go to this checkout, and which sees its history.
-func (c *checkout) openScratch(ctx context.Context) (gitfiles.Scratch, error) {
+// openAt opens a checkout and resolves its source's commit. It also opens a scratch repository, for the caller
+// to remove, whose new objects go to the checkout and which sees its history.
+func openAt(ctx context.Context, tree, baseCommit string) (c *checkout, base string, s gitfiles.Scratch, err error) {
+	if c, err = open(ctx, tree); err != nil {
+		return nil, "", s, err
+	}
+	if base, err = c.commitID(ctx, baseCommit); err != nil {
+		return nil, "", s, err
+	}
 	common, err := c.Output(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
 	if err != nil {
-		return gitfiles.Scratch{}, err
+		return nil, "", s, err
 	}
-	repo, err := gitfiles.NewScratch("")
-	repo.Objects = filepath.Join(common, "objects")
-	repo.Env = repo.Env.With("GIT_OBJECT_DIRECTORY", repo.Objects,
-		"GIT_SHALLOW_FILE", filepath.Join(common, "shallow"))
-	return repo, err
+	s, err = gitfiles.NewScratch("")
+	s.Objects = filepath.Join(common, "objects")
+	s.Env = s.Env.With("GIT_OBJECT_DIRECTORY", s.Objects, "GIT_SHALLOW_FILE", filepath.Join(common, "shallow"))
+	return c, base, s, err
 }

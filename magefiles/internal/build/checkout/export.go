@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,22 +19,14 @@ import (
 // commits give the same bytes whatever the user's git settings. It replaces an earlier export in
 // outDir, and leaves other files there alone.
 func Export(ctx context.Context, tree, baseCommit, outDir string) error {
-	c, err := open(ctx, tree)
-	if err != nil {
-		return err
-	}
-	base, err := c.commitID(ctx, baseCommit)
-	if err != nil {
-		return err
-	}
-	if err := c.checkExportable(ctx, base); err != nil {
-		return err
-	}
-	scratch, err := c.openScratch(ctx)
+	c, base, scratch, err := openAt(ctx, tree, baseCommit)
 	if err != nil {
 		return err
 	}
 	defer scratch.Remove()
+	if err := c.checkExportable(ctx, base); err != nil {
+		return err
+	}
 	listing, err := scratch.Command("format-patch", "--zero-commit", "--no-numbered", "--no-signature", "--no-stat",
 		"--full-index", "--no-renames", "--keep-subject", base+".."+c.head).Output(ctx)
 	if err != nil {
@@ -58,9 +49,7 @@ func Export(ctx context.Context, tree, baseCommit, outDir string) error {
 	}
 	for name := range strings.SplitSeq(earlier, "\n") {
 		if !export[name].Exists() && name == filepath.Base(name) && strings.HasSuffix(name, ".patch") {
-			if err := os.Remove(filepath.Join(outDir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
+			export[name] = gitfiles.File{} // absent, so Write removes it
 		}
 	}
 	return export.Write(outDir)
