@@ -30,9 +30,6 @@ type branches []branch
 var directive = regexp.MustCompile(`^\s*#\s*(if|ifdef|ifndef|elif|else|endif)\b(.*)`)
 
 func (b *branches) follow(line string) {
-	if !strings.Contains(line, "#") {
-		return
-	}
 	match := directive.FindStringSubmatch(line)
 	if match == nil {
 		return

@@ -28,18 +28,9 @@ type reviews []review
 
 func loadReviews(file string) (reviews, error) {
 	text, err := store.ReadText(file)
-	var list reviews
-	if err == nil {
-		list, err = parseReviews(text)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot use %s: %w. Correct it as docs/wave-size.md describes, "+
-			"or restore it with git", file, err)
+		return nil, err
 	}
-	return list, nil
-}
-
-func parseReviews(text string) (reviews, error) {
 	var document struct {
 		SchemaVersion int     `toml:"schema_version"`
 		Reviews       reviews `toml:"review"`
