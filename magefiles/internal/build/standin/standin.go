@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"model-paddle/magefiles/internal/cache"
+
 	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/store"
@@ -66,10 +68,11 @@ func Assemble(ctx context.Context, root, dir, python string, out *ui.Printer, ex
 	}
 	err = createIfMissing(ctx, dir, done, func(scratch string) error {
 		out.Step("Assembling the stand-in")
-		if err := addHeaders(tree, dir); err != nil {
+		whole, err := withHeaders(tree, dir)
+		if err != nil {
 			return err
 		}
-		if err := publishAll(ctx, tree, scratch, paddle.Tag); err != nil {
+		if err := publishAll(ctx, whole, scratch, paddle.Tag); err != nil {
 			return err
 		}
 		return os.Rename(scratch, home)
@@ -85,8 +88,8 @@ func Assemble(ctx context.Context, root, dir, python string, out *ui.Printer, ex
 	return Repo{URL: address + "/Paddle.git", Tag: paddle.Tag, Commit: commit, Env: environment(home, address)}, nil
 }
 
-// addHeaders puts the downloaded headers where Paddle's tree has them.
-func addHeaders(tree files, dir string) error {
+// withHeaders is tree plus the downloaded headers, where Paddle's tree has them.
+func withHeaders(tree files, dir string) (files, error) {
 	headers := files{}
 	for from, to := range map[string]string{
 		PaddleInclude + "/paddle":                     "paddle",
@@ -94,18 +97,14 @@ func addHeaders(tree files, dir string) error {
 		Eigen: "third_party/eigen3",
 	} {
 		if err := headers.load(filepath.Join(dir, from), to); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	// Configure writes these two.
 	delete(headers, "paddle/phi/config.h")
 	delete(headers, "paddle/phi/extension.h")
-	for name, content := range headers {
-		if _, ours := tree[name]; !ours {
-			tree[name] = content
-		}
-	}
-	return nil
+	maps.Copy(headers, tree) // the stand-in's own files win
+	return headers, nil
 }
 
 // environment numbers its git settings after any that the user passes the same way.
@@ -119,4 +118,29 @@ func environment(home, address string) run.Env {
 		count++
 	}
 	return env.With("GIT_CONFIG_COUNT", strconv.Itoa(count))
+}
+
+// createIfMissing runs create unless present, one process at a time. create builds in a scratch folder and renames
+// its results into dir, so a killed run leaves nothing that looks finished.
+func createIfMissing(ctx context.Context, dir string, present func() bool, create func(scratch string) error) error {
+	if present() {
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	unlock, err := cache.WaitLockPart(ctx, filepath.Join(dir, ".standin"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if present() {
+		return nil
+	}
+	scratch := filepath.Join(dir, ".standin-scratch")
+	if err := os.RemoveAll(scratch); err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	return create(scratch)
 }
