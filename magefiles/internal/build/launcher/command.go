@@ -25,7 +25,7 @@ func (c command) hip() bool { return filepath.Base(c.Compiler) == "hipcc" }
 
 // takesValue reports whether an option is followed by an argument of its own.
 func takesValue(option string) bool {
-	return slices.Contains(pathOptions(), option) || strings.HasPrefix(option, "-X") ||
+	return slices.Contains(pathOptions, option) || strings.HasPrefix(option, "-X") ||
 		slices.Contains([]string{"-D", "-U", "-mllvm", "-target", "--param"}, option)
 }
 
@@ -88,4 +88,12 @@ func isUnsupported(arg string) bool {
 		"-ftime-trace", "-fprofile", "-ftest-coverage", "-fmodule"}
 	return slices.Contains([]string{"-", "-E", "-S", "-###", "--coverage", "-fsyntax-only", "-gsplit-dwarf"}, arg) ||
 		slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(arg, prefix) })
+}
+
+func isCXX(file string) bool {
+	return slices.Contains([]string{".cc", ".cpp", ".cxx", ".c++", ".C"}, filepath.Ext(file))
+}
+
+func isSource(file string) bool {
+	return isCXX(file) || slices.Contains([]string{".c", ".S", ".s"}, filepath.Ext(file))
 }

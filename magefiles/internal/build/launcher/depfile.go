@@ -1,9 +1,12 @@
 package launcher
 
 import (
+	"bytes"
 	"os"
 	"slices"
 	"strings"
+
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // A depfile has a thousand lines and seldom an escape, and every cache hit reads and writes one.
@@ -11,19 +14,14 @@ import (
 
 // formatDepfile writes a Make rule as compilers do, which is the form that FindHIP's reader needs.
 func formatDepfile(target string, files []string) []byte {
-	const separator = " \\\n  "
-	size := len(target) + 2
-	for _, file := range files {
-		size += len(separator) + len(file)
-	}
-	out := append(append(make([]byte, 0, size), target...), ':')
+	out := bytes.NewBufferString(target + ":")
 	for _, file := range files {
 		if strings.ContainsAny(file, " #$") {
 			file = strings.NewReplacer(" ", `\ `, "#", `\#`, "$", "$$").Replace(file)
 		}
-		out = append(append(out, separator...), file...)
+		out.WriteString(" \\\n  " + file)
 	}
-	return append(out, '\n')
+	return append(out.Bytes(), '\n')
 }
 
 // parseDepfile lists what the rule depends on. ccache may have laid it out anew.
@@ -47,18 +45,18 @@ func listHeaders(file string) []string {
 	return []string{"-Xclang", "-header-include-file", "-Xclang", file, "-Xclang", "-sys-header-deps"}
 }
 
-// takeHeaders reads and removes such a list. Its paths are relative to dir.
-func takeHeaders(dir, file string) ([]string, error) {
+// takeHeaders reads and removes such a list, whose paths are relative to dir. It gives them and more as a sorted set.
+func takeHeaders(dir, file string, more []string) ([]string, error) {
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
 	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`)
-	headers := strings.Split(unescape.Replace(string(data)), "\n")
-	slices.Sort(headers)
+	headers := store.SortedSet(strings.Split(unescape.Replace(string(data)), "\n"))
 	// A line marker in a generated source can name a file that is not there.
-	return slices.DeleteFunc(slices.Compact(headers), func(header string) bool {
+	headers = slices.DeleteFunc(headers, func(header string) bool {
 		info, err := os.Stat(resolve(dir, header))
 		return err != nil || info.IsDir()
-	}), os.Remove(file)
+	})
+	return store.SortedSet(headers, more), os.Remove(file)
 }

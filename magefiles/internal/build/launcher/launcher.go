@@ -68,21 +68,17 @@ func Invoked() bool {
 // Main runs the launcher and returns its exit status.
 func Main() int {
 	err := launch(context.Background(), filepath.Base(os.Args[0]), os.Args[1:])
-	var failure *run.Error
-	switch {
+	switch failure, ran := errors.AsType[*run.Error](err); {
 	case err == nil:
 		return 0
-	case !errors.As(err, &failure):
-		fmt.Fprintf(os.Stderr, "%s: error: %v\n", plainName, err)
-		return 1
-	case failure.ExitCode >= 0:
+	case ran && failure.ExitCode >= 0:
 		return failure.ExitCode
-	case failure.Status == "signal: killed":
+	case ran && failure.Status == "signal: killed":
 		// The build looks for this line, which means that memory ran out, and then retries with fewer jobs.
 		fmt.Fprintf(os.Stderr, "%s: fatal error: Killed signal terminated program %s\n", plainName, failure.Name)
 		return 128 + int(syscall.SIGKILL)
 	}
-	fmt.Fprintf(os.Stderr, "%s: error: %v\n", plainName, failure)
+	fmt.Fprintf(os.Stderr, "%s: error: %v\n", plainName, err)
 	return 1
 }
 

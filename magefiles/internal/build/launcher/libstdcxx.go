@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
@@ -30,12 +29,4 @@ func (cfg *launchConfig) setForcedInclude(ctx context.Context, o Options) error 
 	emptyHeaders := cfg.path("not-cxx")
 	cfg.ForcedInclude = []string{"-include", forcedHeader, "-idirafter", emptyHeaders}
 	return store.Write(filepath.Join(emptyHeaders, forcedHeader), nil, 0o644)
-}
-
-func isCXX(file string) bool {
-	return slices.Contains([]string{".cc", ".cpp", ".cxx", ".c++", ".C"}, filepath.Ext(file))
-}
-
-func isSource(file string) bool {
-	return isCXX(file) || slices.Contains([]string{".c", ".S", ".s"}, filepath.Ext(file))
 }

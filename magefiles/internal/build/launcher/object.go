@@ -68,13 +68,11 @@ func (cfg *launchConfig) localCommand(j job, extra ...string) run.Cmd {
 
 // writeDepfile lists the source, the headers that every pass read, and those in more.
 func (j job) writeDepfile(more []string) error {
-	headers, err := takeHeaders(j.Dir, j.headerList())
+	headers, err := takeHeaders(j.Dir, j.headerList(), more)
 	if err != nil {
 		return err
 	}
-	headers = append(headers, more...)
-	slices.Sort(headers)
-	files := slices.Insert(slices.Compact(headers), 0, j.Source)
+	files := slices.Insert(headers, 0, j.Source)
 	return os.WriteFile(j.depfile(), formatDepfile("object", files), 0o644)
 }
 

@@ -11,22 +11,20 @@ import (
 // pythonLinks is the launcher's folder of links to Python's include folders.
 const pythonLinks = "python"
 
-func pathOptions() []string {
-	return []string{"-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-isysroot"}
-}
+var pathOptions = []string{"-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-isysroot"}
 
 // mapPaths returns flags with change applied to the path in each include option.
 func mapPaths(flags []string, change func(option, path string) string) []string {
-	out, options := slices.Clone(flags), pathOptions()
+	out := slices.Clone(flags)
 	for i := 0; i < len(out); i++ {
 		if takesValue(out[i]) && i+1 < len(out) {
-			if slices.Contains(options, out[i]) {
+			if slices.Contains(pathOptions, out[i]) {
 				out[i+1] = change(out[i], out[i+1])
 			}
 			i++
 			continue
 		}
-		for _, option := range options {
+		for _, option := range pathOptions {
 			if path, ok := strings.CutPrefix(out[i], option); ok {
 				out[i] = option + change(option, path)
 				break
@@ -85,11 +83,8 @@ func (v *pathView) relocate(path string) string {
 func (v *pathView) relocateFlags(flags []string) []string {
 	versioned := regexp.MustCompile(`^/.*/python3\.\d+[a-z]*(/.*)?$`)
 	return mapPaths(flags, func(option, path string) string {
-		if option != "-I" && option != "-isystem" || !strings.Contains(path, "/python3.") {
-			return v.relocate(path)
-		}
 		match := versioned.FindStringSubmatch(path)
-		if match == nil {
+		if match == nil || option != "-I" && option != "-isystem" {
 			return v.relocate(path)
 		}
 		link := v.path(pythonLinks, "include"+strings.ReplaceAll(match[1], "/", "-"))
