@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"strings"
 
@@ -67,7 +68,7 @@ func openWheel(path string) (*archive, distInfo, error) {
 func (a *archive) list() error {
 	directory := &limitedReaderAt{ReaderAt: a.File, left: maxDirectory}
 	reader, err := zip.NewReader(directory, a.size)
-	directory.unlimited = true
+	directory.left = math.MaxInt64 // the entries are read through it too
 	if err != nil {
 		magic := make([]byte, 4)
 		n, _ := a.ReadAt(magic, 0)
@@ -130,16 +131,12 @@ var errReadLimit = errors.New("its tables are too large")
 // limitedReaderAt fails after a number of bytes, so that a parser which keeps all it reads cannot fill the memory.
 type limitedReaderAt struct {
 	io.ReaderAt
-	left      int
-	unlimited bool
+	left int64
 }
 
 func (r *limitedReaderAt) ReadAt(p []byte, offset int64) (int, error) {
-	if !r.unlimited {
-		r.left -= len(p)
-		if r.left < 0 {
-			return 0, errReadLimit
-		}
+	if r.left -= int64(len(p)); r.left < 0 {
+		return 0, errReadLimit
 	}
 	return r.ReaderAt.ReadAt(p, offset)
 }

@@ -67,11 +67,8 @@ type bundleEntry struct {
 	target       string
 }
 
-// objectReader reads plain bundles, keeping its buffer from one to the next.
-type objectReader struct{ notes []byte }
-
 // readBundle adds a bundle to code, and returns its size.
-func (o *objectReader) readBundle(bundle *forwardReader, code *gpuCode) (int64, error) {
+func (b *bundles) readBundle(bundle *forwardReader, code *gpuCode) (int64, error) {
 	entries, size, err := readEntries(bundle)
 	if err != nil {
 		return 0, err
@@ -80,7 +77,7 @@ func (o *objectReader) readBundle(bundle *forwardReader, code *gpuCode) (int64, 
 		code.bundles++
 	}
 	for _, entry := range entries {
-		waves, err := o.readWaves(bundle, entry)
+		waves, err := b.readWaves(bundle, entry)
 		if err != nil {
 			return 0, fmt.Errorf("%s: %w", entry.target, err)
 		}
@@ -137,7 +134,7 @@ func targetOf(id string) string {
 }
 
 // readWaves gives the wave sizes of a code object's kernels.
-func (o *objectReader) readWaves(bundle *forwardReader, entry bundleEntry) ([]int, error) {
+func (b *bundles) readWaves(bundle *forwardReader, entry bundleEntry) ([]int, error) {
 	if !strings.HasPrefix(entry.target, "gfx") {
 		return nil, nil // such as SPIR-V, which is compiled when it is loaded
 	}
@@ -161,11 +158,11 @@ func (o *objectReader) readWaves(bundle *forwardReader, entry bundleEntry) ([]in
 		if segment.Off > entry.size || segment.Filesz > min(entry.size-segment.Off, maxNotes) {
 			return nil, errors.New("its notes are cut off or too large")
 		}
-		o.notes = slices.Grow(o.notes[:0], int(segment.Filesz))[:segment.Filesz]
-		if err := bundle.read(entry.offset+segment.Off, o.notes); err != nil {
+		b.notes = slices.Grow(b.notes[:0], int(segment.Filesz))[:segment.Filesz]
+		if err := bundle.read(entry.offset+segment.Off, b.notes); err != nil {
 			return nil, err
 		}
-		found, err := parseNotes(o.notes, entry.target)
+		found, err := parseNotes(b.notes, entry.target)
 		if err != nil {
 			return nil, err
 		}

@@ -39,7 +39,7 @@ type bundles struct {
 	packed   uint64 // the wheel's size
 	unpacked uint64 // the sum over the compressed bundles so far
 	zstd     *zstd.Decoder
-	objects  objectReader
+	notes    []byte // a buffer, kept from one code object to the next
 }
 
 func (b *bundles) close() {
@@ -67,7 +67,7 @@ func (b *bundles) read(ctx context.Context, section *io.SectionReader) (gpuCode,
 		if magic, _ := window.Peek(len(compressedMagic)); err == nil && string(magic) == compressedMagic {
 			size, sized, err = b.readCompressed(ctx, rest, &code)
 		} else if err == nil {
-			size, err = b.objects.readBundle(&forwardReader{reader: rest, size: rest.Size()}, &code)
+			size, err = b.readBundle(&forwardReader{reader: rest, size: rest.Size()}, &code)
 			sized = true
 		}
 		if err != nil {
@@ -135,7 +135,7 @@ func (b *bundles) readCompressed(
 	content, err := b.decompress(method, io.NewSectionReader(rest, int64(start), int64(packed-start)))
 	if err == nil {
 		// Nothing past the declared size is ever asked for, so a header that understates it gains nothing.
-		_, err = b.objects.readBundle(&forwardReader{reader: contextReader{ctx, content}, size: int64(unpacked)}, code)
+		_, err = b.readBundle(&forwardReader{reader: contextReader{ctx, content}, size: int64(unpacked)}, code)
 	}
 	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 		err = fmt.Errorf("it needs more than the limit of %s to unpack", humanize.IBytes(maxWindow))

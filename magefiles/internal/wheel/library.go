@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -49,7 +50,7 @@ func (l *Library) read(ctx context.Context, content *io.SectionReader, bundles *
 	l.Targets, l.WaveSizes, l.Needed, l.RPaths = []string{}, []int{}, []string{}, []string{}
 	tables := &limitedReaderAt{ReaderAt: content, left: maxHeaders}
 	file, err := elf.NewFile(tables)
-	tables.unlimited = true
+	tables.left = math.MaxInt64 // checkTableSizes bounds what is read from here on
 	if err != nil {
 		return fmt.Errorf("its ELF tables cannot be read (%w)", err)
 	}
@@ -186,9 +187,4 @@ func (l *Library) needVersion(name string) {
 	}
 }
 
-func newer(a, b string) string {
-	if version.Compare(b, a) > 0 {
-		return b
-	}
-	return a
-}
+func newer(a, b string) string { return slices.MaxFunc([]string{a, b}, version.Compare) }

@@ -1,7 +1,7 @@
 package wheel
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"context"
 	"debug/elf"
@@ -34,25 +34,18 @@ type scanner struct {
 func (s scanner) all(ctx context.Context, members []member) ([]scanned, error) {
 	const maxWorkers = 4 // each may hold a library in the temporary folder
 	files := make([]scanned, len(members))
-	queue := make(chan *scanned, len(members))
 	largestFirst := make([]*scanned, len(members))
 	for i, m := range members {
 		files[i].member, largestFirst[i] = m, &files[i]
 	}
 	slices.SortStableFunc(largestFirst, func(a, b *scanned) int { return cmp.Compare(b.size, a.size) })
-	for _, file := range largestFirst {
-		queue <- file
-	}
-	close(queue)
 
 	group, ctx := errgroup.WithContext(ctx)
-	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
+	for _, file := range largestFirst {
 		group.Go(func() error {
-			buffer := make([]byte, 256<<10)
-			for file := range queue {
-				if err := s.one(ctx, file, buffer); err != nil {
-					return fmt.Errorf("%s: %w", file.name, err)
-				}
+			if err := s.one(ctx, file); err != nil {
+				return fmt.Errorf("%s: %w", file.name, err)
 			}
 			return nil
 		})
@@ -60,15 +53,15 @@ func (s scanner) all(ctx context.Context, members []member) ([]scanned, error) {
 	return files, group.Wait()
 }
 
-func (s scanner) one(ctx context.Context, file *scanned, buffer []byte) error {
+func (s scanner) one(ctx context.Context, file *scanned) error {
 	source, err := file.open()
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	content := contextReader{ctx, source}
-	magic, err := io.ReadAll(io.LimitReader(content, int64(len(elf.ELFMAG))))
-	if err != nil {
+	content := bufio.NewReaderSize(contextReader{ctx, source}, int(min(file.size, 256<<10)))
+	magic, err := content.Peek(len(elf.ELFMAG))
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 
@@ -83,11 +76,10 @@ func (s scanner) one(ctx context.Context, file *scanned, buffer []byte) error {
 		if err != nil {
 			return err
 		}
-		defer spool.discard()
+		defer spool.Close()
 		whole, sinks = spool, append(sinks, spool)
 	}
-	fromStart := io.MultiReader(bytes.NewReader(magic), content)
-	if _, err := io.CopyBuffer(io.MultiWriter(sinks...), contextReader{ctx, fromStart}, buffer); err != nil {
+	if _, err := content.WriteTo(io.MultiWriter(sinks...)); err != nil {
 		return err
 	}
 	file.digest, file.hasBuildPath = encodeDigest(algorithm, sum), path.found
@@ -122,11 +114,6 @@ func (s spool) Write(p []byte) (int, error) {
 		err = spoolError(err)
 	}
 	return n, err
-}
-
-func (s spool) discard() {
-	s.Close()
-	_ = os.Remove(s.Name()) // for systems that cannot remove an open file
 }
 
 func spoolError(err error) error {
