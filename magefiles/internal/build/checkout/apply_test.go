@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/dev/recipetest"
+
 	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 	"model-paddle/magefiles/internal/dev/testenv"
@@ -30,9 +32,9 @@ func TestApplyCommitsEachGroupAndThenTouchesOnlyWhatChanges(t *testing.T) {
 		facts recipe.Facts
 		want  string
 	}{{radeon, ""}, {instinct(), "gpu/wave.h"}, {with(instinct(), "extra"), "b.cc"}, {skipping, "b.cc gpu/wave.h"}, {radeon, "gpu/wave.h"}} {
-		before := snapshot(p.tree)
+		before := recipetest.Snapshot(t, p.tree)
 		p.apply(step.facts)
-		equal(t, fmt.Sprint(step.facts), touched(p.tree, before), step.want)
+		equal(t, fmt.Sprint(step.facts), recipetest.Touched(t, p.tree, before), step.want)
 		equal(t, "status", p.status(), "")
 	}
 	equal(t, "head", p.head(), head)
@@ -40,17 +42,17 @@ func TestApplyCommitsEachGroupAndThenTouchesOnlyWhatChanges(t *testing.T) {
 
 func TestMismatch(t *testing.T) {
 	p := newProject(t)
-	broken := editText("b.cc", "old b", "new b") + editText("c.cc", "absent", "x")
-	p.recipe(map[string]string{"extra.toml": groupText(recipe.Required, broken)})
-	before := snapshot(p.tree)
+	broken := recipetest.EditText("b.cc", "old b", "new b") + recipetest.EditText("c.cc", "absent", "x")
+	p.recipe(map[string]string{"extra.toml": recipetest.GroupText(recipe.Required, broken)})
+	before := recipetest.Snapshot(t, p.tree)
 	_, err := p.try(radeon)
 	failsWith(t, err, "group extra", "c.cc", "`absent`", "checkPatches")
-	equal(t, "touched", touched(p.tree, before), "")
+	equal(t, "touched", recipetest.Touched(t, p.tree, before), "")
 	equal(t, "head", p.head(), p.base)
 
-	p.recipe(map[string]string{"extra.toml": groupText(recipe.Default, broken)})
+	p.recipe(map[string]string{"extra.toml": recipetest.GroupText(recipe.Default, broken)})
 	equal(t, "warnings", len(p.apply(radeon).Warnings), 1)
-	equal(t, "touched", touched(p.tree, before), "a.cc gpu/wave.h run.sh")
+	equal(t, "touched", recipetest.Touched(t, p.tree, before), "a.cc gpu/wave.h run.sh")
 }
 
 // build prepares a source with a submodule, and dirties both as Paddle's build does.
@@ -67,9 +69,9 @@ func TestWhatABuildLeavesIsNoEdit(t *testing.T) {
 	p := newProject(t)
 	p.build()
 	equal(t, "fingerprint", must(LocalWork(t.Context(), p.tree)).Fingerprint, "")
-	before := snapshot(p.tree)
+	before := recipetest.Snapshot(t, p.tree)
 	p.apply(instinct())
-	equal(t, "touched", touched(p.tree, before), "gpu/wave.h")
+	equal(t, "touched", recipetest.Touched(t, p.tree, before), "gpu/wave.h")
 }
 
 func TestApplyFollowsAMovedSource(t *testing.T) {
@@ -85,11 +87,11 @@ func TestApplyFollowsAMovedSource(t *testing.T) {
 	p.git(p.upstream, "update-index", "--add", "--cacheinfo", "160000,"+p.base+",third_party/lib")
 	p.git(p.upstream, "commit", "-qm", "Next")
 	p.git(p.tree, "fetch", "-q", "--depth=1")
-	first, before := p.base, snapshot(p.tree)
+	first, before := p.base, recipetest.Snapshot(t, p.tree)
 	p.base = p.git(p.upstream, "rev-parse", "HEAD")
 	p.apply(radeon)
 	equal(t, "log", p.log(), "first, wave, mine")
-	equal(t, "touched", touched(p.tree, before), "c.cc c.cc/now-a-folder link")
+	equal(t, "touched", recipetest.Touched(t, p.tree, before), "c.cc c.cc/now-a-folder link")
 	equal(t, "status", p.git(p.tree, "status", "--porcelain"), "")
 
 	p.base = first
@@ -112,11 +114,11 @@ func TestOrdinaryPatch(t *testing.T) {
 	equal(t, "log", p.log(), "first, two, TWO")
 	equal(t, "check", statuses(must(must(recipe.Load(p.patches())).Check(t.Context(), p.tree, radeon))), "first=already_applied pr=already_applied")
 
-	p.recipe(map[string]string{"first.toml": groupText(recipe.Required, editText("a.cc", "^2$", "deux"))})
-	before := snapshot(p.tree)
+	p.recipe(map[string]string{"first.toml": recipetest.GroupText(recipe.Required, recipetest.EditText("a.cc", "^2$", "deux"))})
+	before := recipetest.Snapshot(t, p.tree)
 	_, err := p.try(radeon)
 	failsWith(t, err, "group pr does not match: a.cc:")
-	equal(t, "touched", touched(p.tree, before), "")
+	equal(t, "touched", recipetest.Touched(t, p.tree, before), "")
 }
 
 func TestHalfAppliedPatchIsNotTakenForDone(t *testing.T) {
@@ -214,9 +216,9 @@ func TestWhatBuildsOnAnUntriedGroupIsUntried(t *testing.T) {
 	p := newProject(t)
 	p.recipe(map[string]string{
 		"series":     "first\nfix.patch\nextra\nnext.patch",
-		"fix.patch":  lineDiff("c.cc", "c", "one") + lineDiff("gone.cu", "old", "new"),
-		"extra.toml": groupText(recipe.OptIn, "needs = ['fix']\nat_risk = ['sum']\n"+editText("b.cc", "old b", "new b")),
-		"next.patch": lineDiff("c.cc", "one", "two"),
+		"fix.patch":  recipetest.LineDiff("c.cc", "c", "one") + recipetest.LineDiff("gone.cu", "old", "new"),
+		"extra.toml": recipetest.GroupText(recipe.OptIn, "needs = ['fix']\nat_risk = ['sum']\n"+recipetest.EditText("b.cc", "old b", "new b")),
+		"next.patch": recipetest.LineDiff("c.cc", "one", "two"),
 	})
 	facts := with(radeon, "extra")
 	facts.Partial = true

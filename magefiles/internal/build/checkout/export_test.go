@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"model-paddle/magefiles/internal/dev/recipetest"
+
 	"model-paddle/magefiles/internal/dev/testenv"
 )
 
@@ -24,8 +26,8 @@ func TestExportGivesTheSameTree(t *testing.T) {
 	equal(t, "git am", p.shell("git -C upstream am --keep-cr \"$PWD\"/exported/0*.patch"), nil)
 	equal(t, "tree", p.git(p.upstream, "rev-parse", "HEAD^{tree}"), p.git(p.tree, "rev-parse", "HEAD^{tree}"))
 
-	before := snapshot(out)
+	before := recipetest.Snapshot(t, out)
 	p.apply(radeon)
 	equal(t, "second export", export(), nil)
-	equal(t, "touched", touched(out, before), "0003-Mine.patch 0003-extra.patch 0004-Mine.patch series")
+	equal(t, "touched", recipetest.Touched(t, out, before), "0003-Mine.patch 0003-extra.patch 0004-Mine.patch series")
 }

@@ -1,17 +1,14 @@
 package checkout
 
 import (
-	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/dev/recipetest"
+
 	"model-paddle/magefiles/internal/build/recipe"
-	"model-paddle/magefiles/internal/build/recipe/gitfiles"
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/sys/git"
 )
@@ -41,55 +38,12 @@ func failsWith(t *testing.T, err error, parts ...string) {
 	}
 }
 
-func groupText(level, body string) string {
-	return fmt.Sprintf("schema_version = 1\nreason = 'Why.'\nlevel = %q\nevidence = 'unconfirmed'\n%s\n", level, body)
-}
-
-func editText(file, find, replace string) string {
-	return fmt.Sprintf("[[edit]]\nfile = %q\nfind = %q\ncount = 1\nreplace = %q\n", file, find, replace)
-}
-
-// lineDiff is a patch to a file of one line.
-func lineDiff(file, old, replacement string) string {
-	return fmt.Sprintf("--- a/%s\n+++ b/%[1]s\n@@ -1 +1 @@\n-%s\n+%s\n", file, old, replacement)
-}
-
 func statuses(report recipe.Report) string {
 	var all []string
 	for _, result := range report.Groups {
 		all = append(all, result.Name+"="+result.Status)
 	}
 	return strings.Join(all, " ")
-}
-
-// snapshot is every file outside .git, with its content and time.
-func snapshot(dir string) map[string]string {
-	all := map[string]string{}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		switch {
-		case entry.Name() == ".git" && entry.IsDir():
-			return fs.SkipDir
-		case !entry.IsDir():
-			all[must(filepath.Rel(dir, path))] = fmt.Sprint(must(gitfiles.ReadFile(path)), must(entry.Info()).ModTime())
-		}
-		return nil
-	})
-	return all
-}
-
-// touched lists the files that were written, made or removed since the snapshot.
-func touched(dir string, before map[string]string) string {
-	after := snapshot(dir)
-	var names []string
-	for _, side := range []map[string]string{before, after} {
-		for name := range maps.Keys(side) {
-			if before[name] != after[name] {
-				names = append(names, name)
-			}
-		}
-	}
-	slices.Sort(names)
-	return strings.Join(slices.Compact(names), " ")
 }
 
 const middle = "1\n2\n3\n4\n5\n6\n7\n8\n"
@@ -115,10 +69,10 @@ func newProject(t *testing.T) *project {
 	p.base = p.git(p.tree, "rev-parse", "HEAD")
 	p.recipe(map[string]string{
 		"series":       "first\nwave\nextra\n",
-		"first.toml":   groupText(recipe.Required, editText("a.cc", "old a", "new a")+editText("run.sh", "old", "new")),
-		"wave.toml":    groupText(recipe.Required, "[[add]]\nfile = 'gpu/wave.h'\nfrom = 'wave.h'"),
+		"first.toml":   recipetest.GroupText(recipe.Required, recipetest.EditText("a.cc", "old a", "new a")+recipetest.EditText("run.sh", "old", "new")),
+		"wave.toml":    recipetest.GroupText(recipe.Required, "[[add]]\nfile = 'gpu/wave.h'\nfrom = 'wave.h'"),
 		"files/wave.h": "#define WAVE {{wave_size}}\n",
-		"extra.toml":   groupText(recipe.OptIn, editText("b.cc", "old b", "new b")),
+		"extra.toml":   recipetest.GroupText(recipe.OptIn, recipetest.EditText("b.cc", "old b", "new b")),
 	})
 	return p
 }

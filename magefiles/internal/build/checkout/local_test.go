@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/dev/recipetest"
+
 	"al.essio.dev/pkg/shellescape"
 
 	"model-paddle/magefiles/internal/build/recipe"
@@ -59,7 +61,7 @@ func TestApplyStopsRatherThanLoseWork(t *testing.T) {
 			p.edit("b.cc", "mine", "end b")
 		}, "uncommitted work: b.cc"},
 		"new file": {func(p *project) {
-			p.recipe(map[string]string{"extra.toml": groupText(recipe.OptIn, "[[add]]\nfile = 'new.h'\nfrom = 'wave.h'")})
+			p.recipe(map[string]string{"extra.toml": recipetest.GroupText(recipe.OptIn, "[[add]]\nfile = 'new.h'\nfrom = 'wave.h'")})
 			testenv.Files(p, p.tree, map[string]string{"new.h": "mine"})
 		}, "uncommitted work: new.h"},
 		"conflict":  {func(p *project) { p.commit("b.cc", "old b", "mine") }, "rebase --onto"},
@@ -74,10 +76,10 @@ func TestApplyStopsRatherThanLoseWork(t *testing.T) {
 			p := newProject(t)
 			p.apply(radeon)
 			c.work(p)
-			head, before := p.head(), snapshot(p.tree)
+			head, before := p.head(), recipetest.Snapshot(t, p.tree)
 			_, err := p.try(with(radeon, "extra"))
 			failsWith(t, err, c.want)
-			equal(t, "touched", touched(p.tree, before), "")
+			equal(t, "touched", recipetest.Touched(t, p.tree, before), "")
 			equal(t, "head", p.head(), head)
 		})
 	}
@@ -150,7 +152,7 @@ func TestDocumentedStepsForAContributor(t *testing.T) {
 		p.build()
 		p.commit("c.cc", "c", "private")
 		p.edit("a.cc", "new a", "fixed a")
-		before, sent := snapshot(p.tree), ""
+		before, sent := recipetest.Snapshot(t, p.tree), ""
 		// Each step has a shell of its own, so the one that sets $tree runs before each.
 		preamble := "set -u; go() { echo " + shellescape.Quote(preparedLine(t, p.tree)) + "; }; "
 		for _, step := range contributorSteps(t) {
@@ -169,7 +171,7 @@ func TestDocumentedStepsForAContributor(t *testing.T) {
 		}
 		equal(t, "pull request", sent, "docs/patch-inventory.md\npatches/pooling-launch.patch\npatches/series")
 		equal(t, "log", p.log(), "first, wave, Fix the pooling launch, private")
-		equal(t, "touched", touched(p.tree, before), "")
+		equal(t, "touched", recipetest.Touched(t, p.tree, before), "")
 
 		other := newProject(t)
 		must(Apply(t.Context(), must(recipe.Load(p.patches())), other.tree, other.base, radeon))
@@ -187,8 +189,8 @@ func TestWorkThatTheSeriesTakesOver(t *testing.T) {
 		tip := p.head()
 		work(p)
 		p.recipe(map[string]string{"series": "first\nwave\nmine.patch", "mine.patch": p.git(p.tree, "diff-index", "-p", tip)})
-		before := snapshot(p.tree)
+		before := recipetest.Snapshot(t, p.tree)
 		p.apply(radeon)
-		equal(t, name, p.log()+p.status()+touched(p.tree, before), "first, wave, mine")
+		equal(t, name, p.log()+p.status()+recipetest.Touched(t, p.tree, before), "first, wave, mine")
 	}
 }

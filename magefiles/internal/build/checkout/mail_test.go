@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/dev/recipetest"
+
 	"model-paddle/magefiles/internal/build/recipe"
 	"model-paddle/magefiles/internal/dev/testenv"
 )
@@ -39,14 +41,14 @@ func TestPatchTakesItsGroupsLevelAndConditions(t *testing.T) {
 	example := strings.Split(testenv.Read(t, testenv.Root(), "patches", "README.md"), "```toml\n")[2]
 	example, _, _ = strings.Cut(example, "```")
 	p := newProject(t)
-	p.recipe(map[string]string{"series": "pooling", "pooling.toml": example, "pooling-launch.patch": lineDiff("c.cc", "c", "new")})
+	p.recipe(map[string]string{"series": "pooling", "pooling.toml": example, "pooling-launch.patch": recipetest.LineDiff("c.cc", "c", "new")})
 	later := radeon
 	later.Paddle = "3.4.0"
 	equal(t, "on 3.3.1", statuses(p.apply(radeon)), "pooling=not_needed")
 	equal(t, "on 3.4", statuses(p.apply(later))+" "+p.read("c.cc"), "pooling=applies new\n")
 
 	hash := must(recipe.Load(p.patches())).Hash(later)
-	for _, broken := range []string{lineDiff("c.cc", "other", "new"), "--- a/c.cc\n+++ b/c.cc\n@@ cut short\n"} {
+	for _, broken := range []string{recipetest.LineDiff("c.cc", "other", "new"), "--- a/c.cc\n+++ b/c.cc\n@@ cut short\n"} {
 		p.recipe(map[string]string{"pooling-launch.patch": broken})
 		equal(t, "same hash", must(recipe.Load(p.patches())).Hash(later) == hash, false)
 		equal(t, "warnings", len(p.apply(later).Warnings), 1)

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/dev/recipetest"
+
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/sys/ui"
 )
@@ -22,29 +24,29 @@ func TestConditionsCompareByNumber(t *testing.T) {
 }
 
 func TestCheckSaysWhatEachGroupWouldDo(t *testing.T) {
-	edit := editText("a.cc", "old", "new")
+	edit := recipetest.EditText("a.cc", "old", "new")
 	recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{
 		"series":        "fits\nthere\nold-rocm\nwide\nsolved\noff\nskipped\nfollower\nmoved\nchained",
-		"fits.toml":     groupText(Required, edit),
-		"there.toml":    groupText(Required, editText("a.cc", "absent", "present")),
-		"old-rocm.toml": groupText(Required, edit+"[when]\nrocm = '< 7'"),
-		"wide.toml":     groupText(Required, edit+"[when]\nwave = 64"),
-		"solved.toml":   groupText(Required, edit+"[[not_needed]]\nfile = 'a.cc'\nhas = 'old'\nlacks = 'new'\nwhy = 'it has its own'"),
-		"off.toml":      groupText(OptIn, "at_risk = ['conv']\n"+edit),
-		"skipped.toml":  groupText(Required, "at_risk = ['sum']\n"+edit),
-		"follower.toml": groupText(Required, "at_risk = ['mean']\nneeds = ['skipped']\n"+edit),
-		"moved.toml":    groupText(Default, "at_risk = ['topk']\n"+editText("a.cc", "new", "half")+editText("a.cc", `attr\.memoryType == \w+`, "x")),
-		"chained.toml":  groupText(Required, editText("a.cc", "new", "newer")),
+		"fits.toml":     recipetest.GroupText(Required, edit),
+		"there.toml":    recipetest.GroupText(Required, recipetest.EditText("a.cc", "absent", "present")),
+		"old-rocm.toml": recipetest.GroupText(Required, edit+"[when]\nrocm = '< 7'"),
+		"wide.toml":     recipetest.GroupText(Required, edit+"[when]\nwave = 64"),
+		"solved.toml":   recipetest.GroupText(Required, edit+"[[not_needed]]\nfile = 'a.cc'\nhas = 'old'\nlacks = 'new'\nwhy = 'it has its own'"),
+		"off.toml":      recipetest.GroupText(OptIn, "at_risk = ['conv']\n"+edit),
+		"skipped.toml":  recipetest.GroupText(Required, "at_risk = ['sum']\n"+edit),
+		"follower.toml": recipetest.GroupText(Required, "at_risk = ['mean']\nneeds = ['skipped']\n"+edit),
+		"moved.toml":    recipetest.GroupText(Default, "at_risk = ['topk']\n"+recipetest.EditText("a.cc", "new", "half")+recipetest.EditText("a.cc", `attr\.memoryType == \w+`, "x")),
+		"chained.toml":  recipetest.GroupText(Required, recipetest.EditText("a.cc", "new", "newer")),
 	})))
 	dir := testenv.Files(t, t.TempDir(), map[string]string{"a.cc": "old\npresent\nreturn attr;\n  if (attr.memory_type == kDevice) {\n"})
-	before, facts := snapshot(dir), radeon
+	before, facts := recipetest.Snapshot(t, dir), radeon
 	facts.Skip = []string{"SKIPPED"}
 	report := must(recipe.Check(t.Context(), dir, facts))
 
 	equal(t, "statuses", statuses(report), "fits=applies there=already_applied old-rocm=not_needed wide=not_needed solved=not_needed "+
 		"off=not_needed skipped=not_needed follower=not_needed moved=mismatch chained=applies")
 	equal(t, "error", report.Err(), nil)
-	equal(t, "touched", touched(dir, before), "")
+	equal(t, "touched", recipetest.Touched(t, dir, before), "")
 	var atRisk []string
 	for _, result := range report.Groups {
 		atRisk = append(atRisk, result.AtRisk...)
@@ -63,7 +65,7 @@ func TestKnownFileShowsNoSignAndOtherFileDrifts(t *testing.T) {
 	const known = "old\n"
 	recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{
 		"series": "g", PaddleFile: "tag = 'v9.8.7'",
-		"g.toml": groupText(Required, editText("a", "old", "new")+"[[not_needed]]\nfile = 'a'\nhas = 'old'\nwhy = 'w'\n"+
+		"g.toml": recipetest.GroupText(Required, recipetest.EditText("a", "old", "new")+"[[not_needed]]\nfile = 'a'\nhas = 'old'\nwhy = 'w'\n"+
 			"[blobs]\na = '3367afdbbf91e638efe983616377c60477cc6612'"),
 	})))
 	check := func(text string) Result {

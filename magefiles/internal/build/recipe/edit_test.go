@@ -3,6 +3,8 @@ package recipe
 import (
 	"strings"
 	"testing"
+
+	"model-paddle/magefiles/internal/dev/recipetest"
 )
 
 func TestEdit(t *testing.T) {
@@ -36,7 +38,7 @@ func TestEdit(t *testing.T) {
 		"quoted parenthesis":  {"a.cmake", "find = 'x\\)'\nmin = 1\nreplace = '\"(\") # 1)'", "set(x)\n", Applies, "set(\"(\") # 1)\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			edit := must(parseGroup(groupText(Required, "[[edit]]\nfile = 'a'\n"+c.keys))).Edits[0]
+			edit := must(parseGroup(recipetest.GroupText(Required, "[[edit]]\nfile = 'a'\n"+c.keys))).Edits[0]
 			wave := values{waveSizeValue: "32"}
 			got := edit.run(c.file, c.text, wave)
 			equal(t, "status", got.status, c.status)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/dev/recipetest"
+
 	"model-paddle/magefiles/internal/dev/testenv"
 )
 
@@ -26,7 +28,7 @@ func TestReadmeNamesTheUpdateCommand(t *testing.T) {
 
 func TestInventoryListsTheFilesOfAPatch(t *testing.T) {
 	page := inventory(must(Load(testenv.Files(t, t.TempDir(), map[string]string{
-		"series": "fix.patch", "fix.patch": lineDiff("gpu/a.cu", "old", "new"),
+		"series": "fix.patch", "fix.patch": recipetest.LineDiff("gpu/a.cu", "old", "new"),
 	}))))
 	equal(t, page, strings.Contains(page, "- Edits: `gpu/a.cu`\n"), true)
 }

@@ -4,14 +4,16 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/dev/recipetest"
+
 	"golang.org/x/text/encoding/unicode"
 
 	"model-paddle/magefiles/internal/dev/testenv"
 )
 
 func TestLoadNamesWhatIsWrong(t *testing.T) {
-	edit := editText("a.cc", "old", "new")
-	good := groupText(Required, edit)
+	edit := recipetest.EditText("a.cc", "old", "new")
+	good := recipetest.GroupText(Required, edit)
 	swap := func(old, replacement string) string { return strings.Replace(good, old, replacement, 1) }
 	for want, text := range map[string]string{
 		`unknown key "edit.cuont"`:      good + "cuont = 1",
@@ -31,16 +33,16 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		`".git/config" must be`:         swap("a.cc", ".git/config"),
 		`when.rocm is "new"`:            good + "[when]\nrocm = 'new'",
 		"32 or 64":                      good + "[when]\nwave = 16",
-		"needs later":                   groupText(Required, "needs = ['later']\n"+edit),
-		"no [[edit]]":                   groupText(Required, ""),
+		"needs later":                   recipetest.GroupText(Required, "needs = ['later']\n"+edit),
+		"no [[edit]]":                   recipetest.GroupText(Required, ""),
 		"patches/files has no absent.h": good + "[[add]]\nfile = 'x.h'\nfrom = 'absent.h'",
 		"edit 1: find is missing":       good + "[[edit.or]]\nreplace = ''",
 		"which no edit changes":         good + "[blobs]\n'b.cc' = 'abc'",
-		"only for a group with":         groupText(Default, "fallback_for = 'extern_a'\n"+edit),
-		"one Ninja target":              groupText(OptIn, "fallback_for = 'a b'\n"+edit),
-		"cannot stand beside":           groupText(Default, "patch = 'a.patch'\n"+edit),
-		"absent.patch":                  groupText(Default, "patch = 'absent.patch'"),
-		"../a.patch is outside":         groupText(Default, "patch = '../a.patch'"),
+		"only for a group with":         recipetest.GroupText(Default, "fallback_for = 'extern_a'\n"+edit),
+		"one Ninja target":              recipetest.GroupText(OptIn, "fallback_for = 'a b'\n"+edit),
+		"cannot stand beside":           recipetest.GroupText(Default, "patch = 'a.patch'\n"+edit),
+		"absent.patch":                  recipetest.GroupText(Default, "patch = 'absent.patch'"),
+		"../a.patch is outside":         recipetest.GroupText(Default, "patch = '../a.patch'"),
 		"[[not_needed]] takes":          good + "[[not_needed]]\nfile = 'a.cc'",
 	} {
 		_, err := Load(testenv.Files(t, t.TempDir(), map[string]string{"series": "# A comment\ng\n", "g.toml": text}))
@@ -60,7 +62,7 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 func TestRecipeSavedOnWindowsIsTheSame(t *testing.T) {
 	clean := map[string]string{
 		"series":    "g\nfix.patch\n",
-		"g.toml":    groupText(Required, "[[add]]\nfile = 'x.h'\nfrom = 'x.h'\n[[edit]]\nfile = 'a'\nfind = 'a'\nmin = 1\nreplace = '''\nb\nc'''"),
+		"g.toml":    recipetest.GroupText(Required, "[[add]]\nfile = 'x.h'\nfrom = 'x.h'\n[[edit]]\nfile = 'a'\nfind = 'a'\nmin = 1\nreplace = '''\nb\nc'''"),
 		"files/x.h": "x\n",
 		"fix.patch": "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n",
 	}
@@ -80,10 +82,10 @@ func TestRecipeSavedOnWindowsIsTheSame(t *testing.T) {
 func TestHashFollowsWhatChangesTheTree(t *testing.T) {
 	dir := testenv.Files(t, t.TempDir(), map[string]string{
 		"series":       "first\nwave\nextra\n",
-		"first.toml":   groupText(Required, editText("a.cc", "old a", "new a")+editText("run.sh", "old", "new")),
-		"wave.toml":    groupText(Required, "[[add]]\nfile = 'gpu/wave.h'\nfrom = 'wave.h'"),
+		"first.toml":   recipetest.GroupText(Required, recipetest.EditText("a.cc", "old a", "new a")+recipetest.EditText("run.sh", "old", "new")),
+		"wave.toml":    recipetest.GroupText(Required, "[[add]]\nfile = 'gpu/wave.h'\nfrom = 'wave.h'"),
 		"files/wave.h": "#define WAVE {{wave_size}}\n",
-		"extra.toml":   groupText(OptIn, editText("b.cc", "old b", "new b")),
+		"extra.toml":   recipetest.GroupText(OptIn, recipetest.EditText("b.cc", "old b", "new b")),
 	})
 	hash := func(facts Facts) string { return must(Load(dir)).Hash(facts) }
 	before, sibling := hash(radeon), radeon
@@ -91,25 +93,25 @@ func TestHashFollowsWhatChangesTheTree(t *testing.T) {
 	equal(t, "same wave size", hash(sibling), before)
 	equal(t, "other wave size", hash(instinct()) == before, false)
 	equal(t, "opt-in group", hash(with(radeon, "extra")) == before, false)
-	testenv.Files(t, dir, map[string]string{"extra.toml": groupText(OptIn, editText("b.cc", "old b", "newer b"))})
+	testenv.Files(t, dir, map[string]string{"extra.toml": recipetest.GroupText(OptIn, recipetest.EditText("b.cc", "old b", "newer b"))})
 	equal(t, "edit to a group that is off", hash(radeon), before)
-	testenv.Files(t, dir, map[string]string{"first.toml": groupText(Required, editText("a.cc", "old  ?a", "new a")+editText("run.sh", "old", "new"))})
+	testenv.Files(t, dir, map[string]string{"first.toml": recipetest.GroupText(Required, recipetest.EditText("a.cc", "old  ?a", "new a")+recipetest.EditText("run.sh", "old", "new"))})
 	equal(t, "other locator", hash(radeon) == before, false)
 }
 
 // A changed hash would make every user's finished wheel look stale.
 func TestHashIsThatOfEarlierReleases(t *testing.T) {
 	recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{
-		"series": "g\nfix.patch", "g.toml": groupText(Required, editText("a", "old", "new")),
-		"fix.patch": lineDiff("a", "a", "b"),
+		"series": "g\nfix.patch", "g.toml": recipetest.GroupText(Required, recipetest.EditText("a", "old", "new")),
+		"fix.patch": recipetest.LineDiff("a", "a", "b"),
 	})))
 	equal(t, "hash", recipe.Hash(radeon), "c58d4203b5c2793a990a034f093b2e45531dbf60168d06f52cd463d9f7dcdbc4")
 }
 
 // FuzzGroup holds any group that loads to this: it never panics, and a second run does not apply again.
 func FuzzGroup(f *testing.F) {
-	f.Add(groupText(Required, editText("a.cc", `^(o)(x)?ld$`, "{{1}}{{2}}{{0}} {{wave_size}}")), "old\n")
-	f.Add(groupText(Default, editText("a.cmake", `set\(`, "list({{0}})")+"to = '\\)'\nafter = 'if'\nbefore = 'end'"), "if(A)\nset(B)\nendif()\n")
+	f.Add(recipetest.GroupText(Required, recipetest.EditText("a.cc", `^(o)(x)?ld$`, "{{1}}{{2}}{{0}} {{wave_size}}")), "old\n")
+	f.Add(recipetest.GroupText(Default, recipetest.EditText("a.cmake", `set\(`, "list({{0}})")+"to = '\\)'\nafter = 'if'\nbefore = 'end'"), "if(A)\nset(B)\nendif()\n")
 	f.Fuzz(func(t *testing.T, text, source string) {
 		group, err := parseGroup(text)
 		if err != nil {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"model-paddle/magefiles/internal/dev/recipetest"
+
 	"model-paddle/magefiles/internal/dev/testenv"
 )
 
@@ -29,11 +31,11 @@ func TestPartialTreeExcusesOnlyWhatItCannotShow(t *testing.T) {
 	} {
 		edits, diff := "", ""
 		for _, one := range c.changes {
-			edits, diff = edits+editText(one[0], one[1], one[2]), diff+lineDiff(one[0], one[1], one[2])
+			edits, diff = edits+recipetest.EditText(one[0], one[1], one[2]), diff+recipetest.LineDiff(one[0], one[1], one[2])
 		}
 		for _, series := range []string{"g.toml", "g.patch"} {
 			recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{
-				"series": series, "g.toml": groupText(Required, edits), "g.patch": diff,
+				"series": series, "g.toml": recipetest.GroupText(Required, edits), "g.patch": diff,
 			})))
 			report := must(recipe.Check(t.Context(), dir, partial))
 			detail, _, _ := strings.Cut(report.Groups[0].Detail, ": locator")

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"model-paddle/magefiles/internal/dev/recipetest"
+
 	"model-paddle/magefiles/internal/build/source"
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/dev/testenv"
@@ -24,14 +26,14 @@ func TestCheckAndRenewOnATag(t *testing.T) {
 	commit, facts := Commit{tag.Commit, tag.Objects}, radeon
 	facts.Paddle = tag.Version
 
-	first := groupText(Required, editText("a.cc", "old a", "new a")+editText("gone.cc", "x", "y")+"optional = true\n# Why.\n[blobs]\n")
-	solved := groupText(Required, editText("b.cc", "absent", "x")+"[[not_needed]]\nfile = 'b.cc'\nhas = 'end b'\nwhy = 'w'\n[blobs]\n")
+	first := recipetest.GroupText(Required, recipetest.EditText("a.cc", "old a", "new a")+recipetest.EditText("gone.cc", "x", "y")+"optional = true\n# Why.\n[blobs]\n")
+	solved := recipetest.GroupText(Required, recipetest.EditText("b.cc", "absent", "x")+"[[not_needed]]\nfile = 'b.cc'\nhas = 'end b'\nwhy = 'w'\n[blobs]\n")
 	testenv.Files(t, dir, map[string]string{
 		"series":      "first\nsolved\nold\nwave",
-		"wave.toml":   groupText(Required, editText("c.cc", "c", "{{wave_size}}")),
+		"wave.toml":   recipetest.GroupText(Required, recipetest.EditText("c.cc", "c", "{{wave_size}}")),
 		"first.toml":  first + "  'a.cc'  = '111' # a note\n\"gone.cc\" = \"222\"\n",
 		"solved.toml": solved + "'b.cc' = '333'",
-		"old.toml":    groupText(Required, editText("c.cc", "absent", "x")+"[when]\npaddle = '< 3.4'"),
+		"old.toml":    recipetest.GroupText(Required, recipetest.EditText("c.cc", "absent", "x")+"[when]\npaddle = '< 3.4'"),
 		PaddleFile:    "# Facts.\ntag = 'v3.3.1' # the tag\nwheel = 'w'\n",
 	})
 	const want = "first=applies solved=not_needed old=not_needed wave=applies"
@@ -50,10 +52,10 @@ func TestCheckAndRenewOnATag(t *testing.T) {
 
 	testenv.Files(t, dir, map[string]string{
 		"first.toml":  first + "'a.cc' = '111'",
-		"solved.toml": groupText(Default, "blobs = {'b.cc' = '3'}\n"+editText("b.cc", "old", "new")),
+		"solved.toml": recipetest.GroupText(Default, "blobs = {'b.cc' = '3'}\n"+recipetest.EditText("b.cc", "old", "new")),
 	})
-	before := snapshot(dir)
+	before := recipetest.Snapshot(t, dir)
 	_, err = renew()
 	failsWith(t, err, "solved.toml", "on a line of its own")
-	equal(t, "touched", touched(dir, before), "")
+	equal(t, "touched", recipetest.Touched(t, dir, before), "")
 }
