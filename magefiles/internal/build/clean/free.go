@@ -2,6 +2,7 @@ package clean
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
+	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
 // Choice says what to free.
@@ -52,6 +54,12 @@ func Free(ctx context.Context, root string, choice Choice, out *ui.Printer) (kep
 				return false, err
 			}
 			defer unlock()
+		}
+	}
+	// An earlier release kept its verdicts only in the folders that are about to go.
+	if !choice.DryRun {
+		if err := errors.Join(wheelhouse.ImportVerdicts(root), wheelhouse.ImportVerdicts(cache.Rehearsal(root))); err != nil {
+			return false, err
 		}
 	}
 	c := cleaning{Choice: choice, out: out}

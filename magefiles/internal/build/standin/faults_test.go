@@ -27,7 +27,7 @@ var faults = []fault{
 	{"c08-sort-traits", "argsort_grad_kernel.cu", `undeclared template struct 'radix_key_codec_base'`},
 	{"c11-thrust-shuffle", "random_kernels.cu", `'thrust/detail/cpp11_required.h' file not found`},
 	{"c02-gpu-targets", "elementwise_kernel.cu", `(unsupported HIP gpu architecture|invalid target ID):? '?gfx926`},
-	{"c10-header-folders", "rocsparse.cc", `'rocsparse.h' file not found`},
+	{"c10-header-folders", "rocsparse.cc", `'(rocsparse|hiprand_kernel).h' file not found`},
 	{"c05-pointer-attribute", "tensor_utils.cc", `no member named 'memoryType'`},
 	{"c07-cuda-headers", "allocator_facade.cc", `'cuda.h' file not found`},
 	{"c04-host-thrust", "eigh_kernel.cc", `undeclared identifier '__builtin_amdgcn_`},

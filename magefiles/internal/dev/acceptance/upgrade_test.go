@@ -30,7 +30,7 @@ func TestACacheOfTheFirstReleaseOpensWhole(t *testing.T) {
 
 	root := cache.Rehearsal(old.env["MODEL_PADDLE_CACHE"])
 	before := lastWheel(t, root, "gfx1151", 32)
-	verdict := testenv.Read(t, before.Dir, "verify.json")
+	verdict := testenv.Read(t, before.Dir, "verify-output.json")
 	tree := cache.Tree(filepath.Join(cache.Work(root), filepath.Base(before.Dir)))
 	repos, _ := filepath.Glob(filepath.Join(cache.Standin(root), "*", "Paddle.git"))
 	home := filepath.Dir(repos[0])
@@ -61,10 +61,14 @@ func TestACacheOfTheFirstReleaseOpensWhole(t *testing.T) {
 		t.Errorf("the upgrade recompiled %q:\n%s", names, out)
 	}
 	kept, err := wheelhouse.Open(before.Dir + "-" + before.SHA256[:8])
-	if digest, _ := store.SHA256(kept.Wheel()); err != nil || digest != before.SHA256 || testenv.Read(t, kept.Dir, "verify.json") != verdict {
+	if digest, _ := store.SHA256(kept.Wheel()); err != nil || digest != before.SHA256 || testenv.Read(t, kept.Dir, "verify-output.json") != verdict {
 		t.Errorf("the old wheel or its verdict is gone: %v", err)
 	}
 	if after := lastWheel(t, root, "gfx1151", 32); after.Identity.LocalEdits {
 		t.Errorf("what the old build left in the tree was taken for edits: %+v", after.Identity)
+	}
+	u.start(t, "clean", "-all", "-wheels").ends(t, 0)
+	if verdicts, _ := filepath.Glob(filepath.Join(cache.Verdicts(root), before.SHA256, "*")); len(verdicts) != 1 {
+		t.Errorf("after clean, the old verdict is in %q", verdicts)
 	}
 }
