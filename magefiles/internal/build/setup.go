@@ -81,5 +81,5 @@ func (p setup) key(s config.Settings) string {
 	if plain == name && !s.OtherRepo {
 		return name
 	}
-	return plain + "-" + store.Fingerprint(name, redact.Credentials(s.PaddleRepo))[:6]
+	return plain + "-" + store.Fingerprint(name, redact.CacheKey(s.PaddleRepo))[:6]
 }

@@ -41,7 +41,7 @@ func (m Mirrors) withMirror(ctx context.Context, url string, use func(git.Repo) 
 	if err := cache.Claim(m.Dir); err != nil {
 		return err
 	}
-	dir := filepath.Join(m.Dir, store.Fingerprint(redact.Credentials(url))[:16]+".git")
+	dir := filepath.Join(m.Dir, store.Fingerprint(redact.CacheKey(url))[:16]+".git")
 	unlock, err := cache.WaitLockPart(ctx, dir)
 	if err != nil {
 		return err

@@ -9,12 +9,21 @@ import (
 	"unicode"
 )
 
-// Text removes tokens, credentials in URLs, this user's name and home folder, the host's name, GPU serials, and
+// Text removes what Credentials does, this user's name and home folder, the host's name, GPU serials, and
 // control characters but for newline and tab. Give it plain text: on JSON, use it for each string before encoding.
 func Text(text string) string { return current().clean(text) }
 
-// Credentials removes only tokens and the credentials in URLs, for text that stays on this machine.
-func Credentials(text string) string { return apply(secrets, text) }
+// Credentials removes only secrets, for text that stays on this machine: those that this program was given, and those
+// that can be told by their form.
+func Credentials(text string) string { return hideSecrets(text, givenSecrets()) }
+
+func hideSecrets(text string, given []string) string {
+	// Values go first: a form ends at a space or a quote, and would leave the rest of a secret that holds one.
+	for _, secret := range given {
+		text = strings.ReplaceAll(text, secret, hidden)
+	}
+	return hideForms(text)
+}
 
 // Printable removes only colour codes and control characters, but for newline and tab.
 func Printable(text string) string {
@@ -31,8 +40,9 @@ type person struct{ secrets, homes, users, hosts []string }
 
 func current() person {
 	p := person{
-		homes: []string{os.Getenv("HOME")},
-		users: []string{os.Getenv("USER"), os.Getenv("LOGNAME"), os.Getenv("SUDO_USER")},
+		secrets: givenSecrets(),
+		homes:   []string{os.Getenv("HOME")},
+		users:   []string{os.Getenv("USER"), os.Getenv("LOGNAME"), os.Getenv("SUDO_USER")},
 	}
 	if me, err := user.Current(); err == nil {
 		p.homes, p.users = append(p.homes, me.HomeDir), append(p.users, me.Username)
@@ -40,29 +50,14 @@ func current() person {
 	name, _ := os.Hostname()
 	short, _, _ := strings.Cut(name, ".")
 	p.hosts = []string{name, short}
-	for _, entry := range os.Environ() {
-		// A short value, such as "1" or "true", is a switch and not a secret.
-		if key, value, _ := strings.Cut(entry, "="); secretName.MatchString(key) && len(value) >= 8 {
-			p.secrets = append(p.secrets, value)
-		}
-	}
 	return p
 }
 
-const secretWord = `(?:token|secret|password|passwd|api_?key|access_?key)`
-
 var (
-	secretName = regexp.MustCompile(`(?i)` + secretWord + `$`)
 	// commonName matches names that identify nobody, and whose removal would garble the rest.
 	commonName = regexp.MustCompile(`(?i)^(.?|root|user|admin|localhost|host|ubuntu|debian|fedora|arch|linux|` +
 		`wsl2?|amd|radeon|ryzen|rocm|hip|gpu|cpu|gfx\w+|paddle|python|build|dev|test|runner|go|mage|[\d.]+)$`)
 
-	secrets = []rule{
-		{regexp.MustCompile(`\b(?:gh[pousr]_|github_pat_|glpat-|hf_|pypi-)[\w-]{16,}`), "[token]"},
-		{regexp.MustCompile(`(://)[^/\s]+@`), "$1"},
-		{regexp.MustCompile(`(?i)(authorization: *(?:(?:bearer|basic|token) +)?)\S+`), "${1}[token]"},
-		{regexp.MustCompile(`(?i)(` + secretWord + `=)(?:"[^"\n]*"|'[^'\n]*'|[^\s&"']+)`), "${1}[token]"},
-	}
 	serials = []rule{
 		{regexp.MustCompile(`\bGPU-[0-9a-fA-F]{16}\b`), "GPU-[serial]"},
 		{regexp.MustCompile(`(?i)((?:unique[_ ]id|hive_id|serial(?:[_ ]number)?)[\s:=]+)(?:0x)?[0-9a-f]{6,}\b`),
@@ -91,10 +86,7 @@ func apply(rules []rule, text string) string {
 func (p person) clean(text string) string {
 	// First, so that a colour code in the middle cannot hide a secret from the rules.
 	text = Printable(text)
-	for _, secret := range p.secrets {
-		text = strings.ReplaceAll(text, secret, "[token]")
-	}
-	text = apply(serials, Credentials(text))
+	text = apply(serials, hideSecrets(text, p.secrets))
 	for _, home := range p.homes {
 		if home = strings.TrimRight(home, "/"); home != "" {
 			text = regexp.MustCompile(regexp.QuoteMeta(home)+`($|[^\pL\pN_-])`).ReplaceAllString(text, "~$1")

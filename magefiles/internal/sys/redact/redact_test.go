@@ -40,7 +40,7 @@ func TestTextKnowsThisUser(t *testing.T) {
 	if got := Text(text); got != "[user] in ~/src, [token], https://example.test" {
 		t.Error(got)
 	}
-	if got := Credentials(text); got != strings.Replace(text, "a:b@", "", 1) {
+	if got := Credentials(text); got != "zelda in /data/zelda/src, [token], https://example.test" {
 		t.Error(got)
 	}
 }
