@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/diagnose"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
@@ -65,6 +66,9 @@ func target(machine bool, body func(context.Context, session) error) {
 		os.Exit(1)
 	case err != nil:
 		problems.Error("%v", err)
+		if next := diagnose.NextStep(err, s.Cache); next != "" {
+			problems.Info("%s", next)
+		}
 		os.Exit(1)
 	}
 }

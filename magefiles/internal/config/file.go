@@ -45,6 +45,11 @@ func parse(name, text, home string) (entries map[string]entry, warnings []string
 			warnings = append(warnings,
 				fmt.Sprintf("%s: %s replaces the value at %s. Delete one of the two lines", place, key, earlier.place))
 		}
+		if _, comment, _ := strings.Cut(line, " #"); key == "EXTRA_CMAKE_ARGS" && !strings.Contains(value, " #") &&
+			optionWord.MatchString(comment) {
+			warnings = append(warnings, fmt.Sprintf("%s: the options after the # in %s are a comment, and are not used. "+
+				"Move the comment to a line of its own", place, key))
+		}
 		entries[key] = entry{value, place}
 	}
 	return entries, warnings, errors.Join(problems...)

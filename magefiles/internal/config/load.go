@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/google/shlex"
 
 	"model-paddle/magefiles/internal/sys/redact"
 	"model-paddle/magefiles/internal/sys/store"
@@ -30,6 +34,10 @@ func Load(root string, getenv func(string) string) (Settings, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return s, err
 	}
+	if target, linkErr := os.Readlink(filepath.Join(root, localFile)); err != nil && linkErr == nil {
+		return s, fmt.Errorf("%s is a link to %s, which does not exist. Put that file back, or delete the link",
+			localFile, target)
+	}
 	if store.Exists(filepath.Join(root, localFile+".txt")) {
 		s.Warnings = append(s.Warnings, "local.env.txt is not read. Rename it to local.env")
 	}
@@ -47,7 +55,7 @@ func Load(root string, getenv func(string) string) (Settings, error) {
 		default:
 			v.text = manifest[key].value
 		}
-		s.Values[key] = redact.Credentials(v.text)
+		s.Values[key] = printable(key, v.text)
 		if v.text == "" {
 			continue
 		}
@@ -63,6 +71,20 @@ func Load(root string, getenv func(string) string) (Settings, error) {
 	s.Values["MODEL_PADDLE_CACHE"], s.Values["AMDGPU_TARGETS"] = s.Cache, strings.Join(s.Targets, ";")
 	s.Values["PADDLE_COMMIT"] = s.PaddleCommit
 	return s, errors.Join(problems...)
+}
+
+// printable is a setting's text without its secrets.
+func printable(key, text string) string {
+	switch key {
+	case "PADDLE_REPO":
+		text = redact.URL(text)
+	case "EXTRA_CMAKE_ARGS":
+		args, _ := shlex.Split(text) // a fault is reported when the setting is assigned
+		if clean := redact.CMakeArgs(args); !slices.Equal(clean, args) {
+			text = strings.Join(clean, " ")
+		}
+	}
+	return redact.Credentials(text)
 }
 
 func (s *Settings) read(name, home string) (map[string]entry, error) {

@@ -4,6 +4,7 @@ package config
 import (
 	"maps"
 
+	"model-paddle/magefiles/internal/sys/redact"
 	"model-paddle/magefiles/internal/sys/self"
 )
 
@@ -54,6 +55,6 @@ const localFile = "local.env"
 func (s Settings) WithSource(repo, tag, commit string) Settings {
 	s.PaddleRepo, s.PaddleTag, s.PaddleCommit, s.OtherRepo, s.CommitChooses = repo, tag, commit, true, false
 	s.Values = maps.Clone(s.Values)
-	s.Values["PADDLE_REPO"], s.Values["PADDLE_TAG"], s.Values["PADDLE_COMMIT"] = repo, tag, commit
+	s.Values["PADDLE_REPO"], s.Values["PADDLE_TAG"], s.Values["PADDLE_COMMIT"] = redact.URL(repo), tag, commit
 	return s
 }

@@ -125,10 +125,19 @@ func Names(text string) []string {
 	return slices.Compact(names)
 }
 
+// optionWord finds one of CMake's options in a comment.
+var optionWord = regexp.MustCompile(`(?:^|\s)-[A-Z-]`)
+
 func (v value) arguments() ([]string, error) {
 	args, err := shlex.Split(v.text)
 	if err != nil {
 		return nil, errors.New("its quotes do not pair up. Quote it as in a shell")
+	}
+	// As in a shell, a word that starts with # begins a comment. With each # made a letter, the words after it show.
+	words, _ := shlex.Split(strings.ReplaceAll(v.text, "#", "x"))
+	if len(words) > len(args) && optionWord.MatchString(strings.Join(words[len(args):], " ")[1:]) {
+		return nil, errors.New("a word that starts with # would hide the options after it. " +
+			"Quote that word, or delete what you do not want")
 	}
 	// CMake would take a bare word for the source folder.
 	for i, arg := range args {

@@ -37,6 +37,7 @@ type Options struct {
 	BuildDir string              // where the build ran, to find the sources and stamp logs that the log names
 	Groups   map[string][]string // patched file, relative to Paddle's root, to the edit groups that changed it
 	From     int64               // the offset at which the failed step's output starts
+	DiskFull bool                // the step has just failed, and DiskIsFull holds
 }
 
 // File reads a log of any size, and the third parties' stamp logs that it points to.
@@ -51,7 +52,11 @@ func File(ctx context.Context, path string, options Options) (Report, error) {
 	if err := s.readFile(ctx, path, options.From); err != nil {
 		return Report{}, err
 	}
-	return s.report(options.Groups, self.Name()), nil
+	report := s.report(options.Groups, self.Name())
+	if options.DiskFull {
+		report.blameDisk()
+	}
+	return report, nil
 }
 
 // Text reads a log that is in memory, such as a command's error.

@@ -20,13 +20,19 @@ type line struct {
 func eachLine(r io.Reader, number int, visit func(line)) error {
 	const overlap = 4 << 10
 	reader := bufio.NewReaderSize(r, 256<<10)
+	start, err := reader.Peek(reader.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	lineEnd := lineEndOf(start)
 	var carried []byte // the end of the previous piece of a long line
 	for {
-		text, err := reader.ReadSlice('\n')
+		text, err := reader.ReadSlice(lineEnd)
 		if carried != nil {
 			text, carried = append(carried, text...), nil
 		}
-		for drawing := range bytes.SplitSeq(bytes.TrimSuffix(text, []byte("\n")), []byte("\r")) {
+		content := bytes.TrimSuffix(bytes.TrimSuffix(text, []byte{lineEnd}), []byte("\n"))
+		for drawing := range bytes.SplitSeq(content, []byte("\r")) {
 			visit(line{withoutTimestamp(redact.StripEscapes(drawing)), number})
 		}
 		switch {
@@ -40,6 +46,15 @@ func eachLine(r io.Reader, number int, visit func(line)) error {
 			return err
 		}
 	}
+}
+
+// lineEndOf is CR for a log that starts with no other line end. Anywhere else, a CR is a progress meter's.
+func lineEndOf(start []byte) byte {
+	start = bytes.TrimRight(start, "\r\n")
+	if bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(start, '\r') >= 0 {
+		return '\r'
+	}
+	return '\n'
 }
 
 // withoutTimestamp drops what GitHub Actions ("2026-01-02T03:04:05.678Z ") and Docker ("#7 12.3 ") put before each line.

@@ -2,6 +2,7 @@ package wheel
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -78,6 +79,9 @@ func findDistInfo(members []member) (distInfo, error) {
 	return distInfo{dirs[0] + "/", members}, nil
 }
 
+// maxLines bounds the memory that a parsed metadata file takes. Paddle's RECORD has a few thousand lines.
+const maxLines = 100_000
+
 // read returns one of the folder's files, or fs.ErrNotExist.
 func (d distInfo) read(name string) ([]byte, error) {
 	const limit = 16 << 20
@@ -93,7 +97,11 @@ func (d distInfo) read(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(store.Decode(file))
+	data, err := io.ReadAll(store.Decode(file))
+	if bytes.Count(data, []byte("\n")) > maxLines {
+		return nil, fmt.Errorf("%s is over the limit of %s lines", name, humanize.Comma(maxLines))
+	}
+	return data, err
 }
 
 // identity is nil when the wheel has none.

@@ -6,10 +6,13 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/csv"
+	"fmt"
 	"hash"
 	"io/fs"
 	"strconv"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"model-paddle/magefiles/internal/sys/ui"
 )
@@ -23,6 +26,10 @@ type recordRow struct {
 }
 
 func parseRecord(data []byte) (record, error) {
+	// Each field costs far more memory than its one comma does.
+	if bytes.Count(data, []byte(",")) > 3*maxLines {
+		return nil, fmt.Errorf("it has more fields than the limit of %s lines allows", humanize.Comma(maxLines))
+	}
 	reader := csv.NewReader(bytes.NewReader(data))
 	reader.FieldsPerRecord = 3
 	rows, err := reader.ReadAll()

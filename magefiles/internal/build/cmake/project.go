@@ -13,6 +13,7 @@ import (
 
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/diagnose"
+	"model-paddle/magefiles/internal/sys/redact"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/ui"
 )
@@ -72,6 +73,7 @@ func (p *Project) Logged(ctx context.Context, step string, work func(log io.Writ
 	_, writeErr := fmt.Fprintf(log, "error: %v\n", err)
 	failure := &Failure{Log: path, From: from, grouped: p.KeepGoing, cause: err}
 	options := diagnose.Options{BuildDir: p.Tree.Build(), Groups: p.Groups, From: from}
+	options.DiskFull = diagnose.DiskIsFull(string(p.Tree))
 	failure.Diagnosis, err = diagnose.File(ctx, path, options)
 	if writeErr != nil || err != nil {
 		failure.Diagnosis = diagnose.Text(fmt.Sprintf("error: %v\nerror: %v", writeErr, failure.cause))
@@ -85,6 +87,6 @@ func (p *Project) StartLog(step string) {
 }
 
 func (p *Project) command(log io.Writer, name string, args ...string) run.Cmd {
-	fmt.Fprintf(log, "$ %.2000s\n", shellescape.QuoteCommand(append([]string{name}, args...)))
+	fmt.Fprintf(log, "$ %.2000s\n", shellescape.QuoteCommand(append([]string{name}, redact.CMakeArgs(args)...)))
 	return run.Cmd{Name: name, Args: args, Dir: p.Tree.Build(), Env: p.Env, Stdout: log, Stderr: log}
 }

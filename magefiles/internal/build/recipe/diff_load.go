@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"model-paddle/magefiles/internal/build/recipe/gitfiles"
+	"model-paddle/magefiles/internal/sys/redact"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/store"
 )
@@ -20,6 +21,9 @@ var (
 	subject    = regexp.MustCompile(`(?m)^Subject: (?:\[[^\]]*\] *)?(.*(?:\n .*)*)`)
 	mailHeader = regexp.MustCompile(`(?m)^From [0-9a-f]{40} Mon Sep 17 00:00:00 2001$`)
 	gitlink    = regexp.MustCompile(`(?m)^(index \S+|(new|deleted) file mode) ` + gitfiles.SubmoduleMode + `$`)
+
+	// No line of a plain patch starts with an escape code, even if the patched file's own lines do.
+	colouredHunk = regexp.MustCompile(`(?m)^(\x1b\[[\d;]*m)+(@@ |diff --git )`)
 )
 
 // loadDiff reads an ordinary patch as a required group.
@@ -63,6 +67,9 @@ func diffText(path string) (string, error) {
 	}
 	if len(data) > limit {
 		return "", errors.New("it is over the limit of 16 MiB. Split it")
+	}
+	if colouredHunk.Match(data) {
+		data = redact.StripEscapes(data)
 	}
 	text := string(data)
 	// Only a patch saved with CRLF throughout loses them: otherwise they are the patched file's own.

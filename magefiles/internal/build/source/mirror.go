@@ -4,6 +4,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/sys/git"
 	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
 )
@@ -36,23 +38,47 @@ var permanent = regexp.MustCompile(`couldn't find remote ref|not our ref|unadver
 	`does not appear to be a git repository|[Rr]epository .*not found|could not read Username|` +
 	`Authentication failed|No space left|not allowed`)
 
+func (m Mirrors) dirOf(url string) string {
+	return filepath.Join(m.Dir, store.Fingerprint(redact.CacheKey(url))[:16]+".git")
+}
+
 // withMirror locks the mirror of url, making it if need be, and calls use.
 func (m Mirrors) withMirror(ctx context.Context, url string, use func(git.Repo) error) error {
 	if err := cache.Claim(m.Dir); err != nil {
 		return err
 	}
-	dir := filepath.Join(m.Dir, store.Fingerprint(redact.CacheKey(url))[:16]+".git")
+	dir := m.dirOf(url)
 	unlock, err := cache.WaitLockPart(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	RemoveLocks(dir)
-	// init also completes a repository that a killed run left half made.
+	if store.Exists(dir) && isDamaged(ctx, dir) {
+		m.UI.Warn("the mirror of %s in the cache is damaged, and is fetched again", redact.URL(url))
+		if err := cache.Remove(dir); err != nil {
+			return err
+		}
+	}
 	if err := git.Repo(m.Dir).Run(ctx, "init", "--quiet", "--bare", "--template=", dir); err != nil {
 		return err
 	}
 	return use(git.Repo(dir))
+}
+
+// isDamaged finds what a kill, a full disk or a power cut can leave in a mirror. A fetch into such a one fails with
+// messages that read like the server's.
+func isDamaged(ctx context.Context, dir string) bool {
+	// fsck's quick form reads no file's content, so it misses a loose object that was emptied.
+	loose, _ := fs.Glob(os.DirFS(dir), "objects/??/[0-9a-f]*")
+	for _, name := range loose {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Size() == 0 {
+			return true
+		}
+	}
+	err := git.Repo(dir).Run(ctx, "--git-dir=.", "fsck", "--connectivity-only", "--no-dangling", "--no-progress")
+	failure, ok := errors.AsType[*run.Error](err)
+	return ok && failure.ExitCode > 0
 }
 
 // fetch passes the URL to git as it is, so that insteadOf, proxies and credential helpers apply.
@@ -68,7 +94,7 @@ func (m Mirrors) fetch(ctx context.Context, mirror git.Repo, url string, options
 	try := 0
 	return retry.Do(ctx, retry.WithMaxRetries(retries, retry.NewExponential(m.Pause)), func(ctx context.Context) error {
 		if try++; try > 1 {
-			m.UI.Info("    %s: try %d of %d", redact.Credentials(url), try, retries+1)
+			m.UI.Info("    %s: try %d of %d", redact.URL(url), try, retries+1)
 		}
 		err := mirror.Run(ctx, args...)
 		if err != nil && !permanent.MatchString(err.Error()) {
@@ -103,7 +129,8 @@ func (e *FetchError) Error() string {
 }
 
 func fetchError(what, url string, err error, next string) error {
-	return &FetchError{what, redact.Credentials(url), redact.Credentials(err.Error()), next}
+	output := strings.ReplaceAll(err.Error(), url, redact.URL(url))
+	return &FetchError{what, redact.URL(url), redact.Credentials(output), next}
 }
 
 const checkNetwork = "Check the network, or set git's http.proxy or url.<mirror>.insteadOf. " +

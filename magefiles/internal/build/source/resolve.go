@@ -49,7 +49,7 @@ func (m Mirrors) Resolve(ctx context.Context, s config.Settings) (revision Revis
 	if err == nil && !strings.HasPrefix(revision.Commit, s.PaddleCommit) {
 		err = fmt.Errorf("%s of %s is commit %s, but PADDLE_COMMIT (%s) pins %s. "+
 			"If you trust it, set PADDLE_COMMIT=%[3]s; to build the pinned commit, set PADDLE_TAG=%[5]s",
-			revision.Ref, redact.Credentials(s.PaddleRepo), revision.Commit, s.Where("PADDLE_COMMIT"), s.PaddleCommit)
+			revision.Ref, redact.URL(s.PaddleRepo), revision.Commit, s.Where("PADDLE_COMMIT"), s.PaddleCommit)
 	}
 	return revision, err
 }

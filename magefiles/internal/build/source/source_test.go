@@ -44,7 +44,8 @@ func link(t *testing.T, repo string, subs map[string]string) string {
 func newUpstream(t *testing.T) *upstream {
 	t.Setenv("HOME", t.TempDir())
 	root, cache := t.TempDir(), t.TempDir()
-	u := &upstream{dir: filepath.Join(root, "Paddle"), tree: filepath.Join(cache, "Paddle")}
+	u := &upstream{dir: filepath.Join(root, "Paddle"), tree: filepath.Join(cache, "work", "key", "Paddle")}
+	_ = os.MkdirAll(filepath.Dir(u.tree), 0o755)
 	u.libTree = filepath.Join(u.tree, "third_party", "lib")
 	u.mirrors = Mirrors{Dir: filepath.Join(cache, "sources"), UI: &ui.Printer{W: io.Discard}, Pause: time.Millisecond}
 	nested := testenv.Commit(t, filepath.Join(root, "nested"), map[string]string{"n.h": "n"})

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -92,24 +91,12 @@ func (s *submodule) isSwitchedOff(ctx context.Context, parent git.Repo) bool {
 	return value == "none"
 }
 
-// reset empties a submodule that is not fully checked out. It removes the .git link last, because files with no link
-// beside them are taken for the user's, and a second interruption must not leave any.
-func (s *submodule) reset() error {
-	link := filepath.Join(s.dir, ".git")
-	entries, _ := os.ReadDir(s.dir)
-	if len(entries) > 0 && !store.Exists(link) {
-		return fmt.Errorf("%s holds files but is not a git checkout. Move it away and run the command again", s.dir)
+// adopt accepts a whole checkout that is at the new pin already, as when a user commits there and pins that commit.
+func (s *submodule) adopt(ctx context.Context) bool {
+	mark := filepath.Join(s.gitDir, checkedOutFile)
+	if entries, _ := os.ReadDir(s.dir); len(entries) < 2 || !isFile(mark) || linkedGitDir(s.dir) != s.gitDir {
+		return false
 	}
-	var paths []string
-	for _, entry := range entries {
-		if entry.Name() != ".git" {
-			paths = append(paths, filepath.Join(s.dir, entry.Name()))
-		}
-	}
-	for _, path := range append(paths, link, s.gitDir) {
-		if err := os.RemoveAll(path); err != nil {
-			return err
-		}
-	}
-	return nil
+	head, _ := git.Repo(s.dir).Output(ctx, "rev-parse", "HEAD")
+	return head == s.commit && store.Write(mark, []byte(s.commit), 0o644) == nil
 }

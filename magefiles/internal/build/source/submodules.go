@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"path"
+	"path/filepath"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"model-paddle/magefiles/internal/sys/git"
+	"model-paddle/magefiles/internal/sys/redact"
 )
 
 const parallelFetches = 6
@@ -37,10 +39,14 @@ type submoduleFetch struct {
 }
 
 // Submodules checks out what Paddle's configure step would: recursively, and with full history, since some build
-// steps check out tags.
+// steps check out tags. It never deletes a user's work, and leaves alone a submodule that the revision has dropped.
 func (m Mirrors) Submodules(ctx context.Context, tree string, rules Rules) (Submodules, error) {
+	tree, err := filepath.EvalSymlinks(tree) // paths are compared with git's, which are real ones
+	if err != nil {
+		return Submodules{}, err
+	}
 	f := &submoduleFetch{Mirrors: m, Rules: rules, tree: git.Repo(tree), result: Submodules{Commits: map[string]string{}}}
-	err := f.update(ctx, f.tree, nil)
+	err = f.update(ctx, f.tree, nil)
 	return f.result, err
 }
 
@@ -53,10 +59,10 @@ func (f *submoduleFetch) update(ctx context.Context, parent git.Repo, outer *sub
 	all = slices.DeleteFunc(all, func(sub *submodule) bool { return slices.Contains(f.Skipped, sub.fullPath) })
 	var wanted []*submodule
 	for _, sub := range all {
-		if sub.isCheckedOut() || !f.RetryMissing && sub.isSwitchedOff(ctx, parent) {
+		if sub.isCheckedOut() || sub.adopt(ctx) || !f.RetryMissing && sub.isSwitchedOff(ctx, parent) {
 			continue
 		}
-		if err := sub.reset(); err != nil {
+		if err := f.makeRoom(ctx, sub); err != nil {
 			return err
 		}
 		wanted = append(wanted, sub)
@@ -91,7 +97,7 @@ func (f *submoduleFetch) checkOutOrSkip(ctx context.Context, parent git.Repo, su
 		return fetchError("the submodule "+sub.fullPath, sub.url, sub.fetchErr, checkNetwork)
 	}
 	f.UI.Warn("the submodule %s could not be fetched from %s. This build does not use it, and goes on",
-		sub.fullPath, sub.url)
+		sub.fullPath, redact.URL(sub.url))
 	// Paddle's configure step would try it again, and if that fails it may download an unchecked archive of them all.
 	return parent.Run(ctx, "config", sub.updateSetting(), "none")
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"model-paddle/magefiles/internal/sys/run"
@@ -22,8 +23,13 @@ const (
 type Repo string
 
 // Env drops the variables that would point git at another repository, as they do inside a git hook.
+// It also switches the user's hooks off, for every git that a child starts.
 func Env(env run.Env) run.Env {
-	return env.Without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX")
+	env = env.Without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX")
+	count, _ := strconv.Atoi(env["GIT_CONFIG_COUNT"]) // the user's own entries come first
+	next := strconv.Itoa(count)
+	return env.With("GIT_CONFIG_KEY_"+next, "core.hooksPath", "GIT_CONFIG_VALUE_"+next, "/dev/null",
+		"GIT_CONFIG_COUNT", strconv.Itoa(count+1))
 }
 
 // Command describes a git command, for a caller that needs its input or output.
@@ -37,7 +43,8 @@ func (r Repo) Command(args ...string) run.Cmd {
 	env := Env(run.Environ()).With("LC_ALL", "C", "GIT_TERMINAL_PROMPT", "0",
 		"GIT_AUTHOR_NAME", Name, "GIT_AUTHOR_EMAIL", Email, "GIT_AUTHOR_DATE", date,
 		"GIT_COMMITTER_NAME", Name, "GIT_COMMITTER_EMAIL", Email, "GIT_COMMITTER_DATE", date)
-	return run.Cmd{Name: "git", Args: slices.Concat(settings, args), Dir: string(r), Env: env}
+	// With hooks and maintenance off, all that git leaves running is the user's: a credential cache, or ssh's master.
+	return run.Cmd{Name: "git", Args: slices.Concat(settings, args), Dir: string(r), Env: env, KeepHelpers: true}
 }
 
 // Output runs git and returns what it printed.

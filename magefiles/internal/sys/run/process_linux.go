@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // isolate gives the child a session of its own: a prompt then fails at once instead of stopping it for good.
@@ -55,10 +57,36 @@ func marked(key, value string) []Process {
 	return found
 }
 
-// reap kills the marked processes. It looks again, since one may have been starting another.
-func reap(key, value string) {
+// inSession lists the living members of a session. It reads no file of any other process, and so is cheap enough to
+// follow every command.
+func inSession(session int) []Process {
+	var found []Process
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		if id, err := unix.Getsid(pid); err != nil || id != session {
+			continue
+		}
+		// In a container with no init, the dead stay listed for good.
+		status, err := os.ReadFile("/proc/" + entry.Name() + "/status")
+		if err == nil && !bytes.Contains(status, []byte("\nState:\tZ")) {
+			found = append(found, Process{PID: pid})
+		}
+	}
+	return found
+}
+
+func reap(key, value string) { killAll(func() []Process { return marked(key, value) }) }
+
+func endSession(session int) { killAll(func() []Process { return inSession(session) }) }
+
+// killAll looks again after each round, since one process may have been starting another.
+func killAll(find func() []Process) {
 	for range 50 {
-		processes := marked(key, value)
+		processes := find()
 		if len(processes) == 0 {
 			return
 		}

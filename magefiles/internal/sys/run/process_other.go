@@ -12,5 +12,7 @@ func marked(_, _ string) []Process { return nil }
 
 func reap(_, _ string) {}
 
+func endSession(int) {}
+
 // RaiseOpenFiles matters to builds alone, which need Linux.
 func RaiseOpenFiles() error { return nil }

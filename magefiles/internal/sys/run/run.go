@@ -1,5 +1,5 @@
-// Package run is the one command runner. Arguments never pass through a shell, and a command that is cancelled or
-// killed takes its children with it.
+// Package run is the one command runner. Arguments never pass through a shell, and a command takes its children
+// with it. Only a daemon, which has a session of its own, outlasts a command that ends by itself.
 package run
 
 import (
@@ -29,8 +29,11 @@ type Cmd struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Timeout        time.Duration
-	// SameProcessGroup keeps the child in our process group, and so on this terminal.
+	// SameProcessGroup keeps the child in our process group, and so on this terminal. What it leaves running after an
+	// ordinary exit is then in our session, and ends when the command that started us does.
 	SameProcessGroup bool
+	// KeepHelpers spares what the command leaves running after an ordinary exit.
+	KeepHelpers bool
 }
 
 // Error is a command that started and did not succeed.
@@ -95,8 +98,12 @@ func (c Cmd) Run(ctx context.Context) error {
 	runtime.LockOSThread()
 	err = cmd.Run()
 	runtime.UnlockOSThread()
-	if limited.Err() != nil || errors.Is(err, exec.ErrWaitDelay) || cmd.ProcessState.ExitCode() < 0 {
+	outputIsHeld := errors.Is(err, exec.ErrWaitDelay) && !c.KeepHelpers // a daemon would have let go of it
+	if limited.Err() != nil || cmd.ProcessState.ExitCode() < 0 || outputIsHeld {
 		reap(mark, "1")
+	}
+	if cmd.Process != nil && !c.SameProcessGroup && !c.KeepHelpers {
+		endSession(cmd.Process.Pid)
 	}
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
