@@ -195,3 +195,29 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestADanglingLinkIsNamed(t *testing.T) {
+	root := testenv.Files(t, t.TempDir(), map[string]string{ManifestFile: testenv.Read(t, testenv.Root(), ManifestFile)})
+	_ = os.Symlink("gone.env", filepath.Join(root, localFile))
+	if _, err := Load(root, os.Getenv); err == nil || !strings.Contains(err.Error(), "link to gone.env") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestNoOptionIsSilentlyAComment(t *testing.T) {
+	if _, err := load(t, "", "EXTRA_CMAKE_ARGS", "-DA=1 #x -DB=2"); err == nil || !strings.Contains(err.Error(), "starts with #") {
+		t.Errorf("got %v", err)
+	}
+	for line, warnings := range map[string]int{"-DA=1 #x -DB=2": 1, "-DA=1 # a note": 0, `"-DA=1 # a note"`: 0} {
+		if s := mustLoad(t, "EXTRA_CMAKE_ARGS="+line); len(s.Warnings) != warnings || len(s.ExtraCMakeArgs) != 1 {
+			t.Errorf("%s gave %q, %q", line, s.ExtraCMakeArgs, s.Warnings)
+		}
+	}
+}
+
+func TestValuesHoldNoSecret(t *testing.T) {
+	s := mustLoad(t, "PADDLE_REPO=https://b:a/S3@host/P.git?S3\nEXTRA_CMAKE_ARGS=-DA=1 -DTOKEN_A:STRING='a S3'")
+	if got := s.Values["PADDLE_REPO"] + " " + s.Values["EXTRA_CMAKE_ARGS"]; got != "https://host/P.git -DA=1 -DTOKEN_A:STRING=[token]" {
+		t.Error(got)
+	}
+}

@@ -233,6 +233,8 @@ func TestRecord(t *testing.T) {
 		"a.py more than once":           repack(t, path, "", adding("a.py", "one")),
 		"RECORD (file does not exist)":  repack(t, path, info+"RECORD", folder),
 		"wrong number of fields":        repack(t, path, info+"RECORD", adding(info+"RECORD", "a.py\n")),
+		"100,000 lines)":                repack(t, path, info+"RECORD", adding(info+"RECORD", strings.Repeat("a,,\n", 100_001))),
+		"more fields than":              repack(t, path, info+"RECORD", adding(info+"RECORD", strings.Repeat(",", 1<<20))),
 	} {
 		says(t, "problems", must(wheel.Audit(t.Context(), changed, wheel.Expect{})).Problems, want)
 	}

@@ -63,3 +63,26 @@ func TestPrependIsRepeatable(t *testing.T) {
 		t.Errorf("got %q, and the original is %q", got, env["P"])
 	}
 }
+
+func TestAnOrdinaryExitLeavesOnlyDaemonsAndHelpers(t *testing.T) {
+	for _, c := range []struct {
+		script string
+		keep   bool
+		left   int
+	}{
+		{"sleep 60 &", false, 0},
+		{"set -m; sleep 60 & exit 1", false, 0}, // in a process group of its own, as under Ninja
+		{"setsid bash -c 'sleep 60 &'", false, 1},
+		{"sleep 60 &", true, 1},
+	} {
+		owner := Owner(t.TempDir())
+		cmd := Cmd{Name: "bash", Args: []string{"-c", "exec >/dev/null 2>&1; " + c.script}, KeepHelpers: c.keep}
+		_ = cmd.Run(owner.Adopt(t.Context()))
+		// A process shows no environment while it starts another program.
+		time.Sleep(100 * time.Millisecond)
+		if left := owner.Processes(); len(left) != c.left {
+			t.Errorf("%+v left %v", c, left)
+		}
+		owner.Reap()
+	}
+}
