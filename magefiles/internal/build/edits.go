@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"model-paddle/magefiles/internal/build/localwork"
+	"model-paddle/magefiles/internal/build/source"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -15,6 +16,10 @@ var errEdited = errors.New("files of Paddle's tree changed during each of three 
 	"Stop editing them, then run the command again")
 
 func (j *job) hasNoTree() bool { return !store.Exists(j.tree.Source()) }
+
+func (j *job) repairIndexes(ctx context.Context) error {
+	return source.RepairIndexes(ctx, j.tree.Source())
+}
 
 func (j *job) readLocalWork(ctx context.Context) (err error) {
 	if j.local, err = localwork.Open(ctx, j.tree); err != nil {

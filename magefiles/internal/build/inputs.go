@@ -58,7 +58,7 @@ func (j *job) readInputs(ctx context.Context) error {
 	s, in := j.Settings, &j.inputs
 	in.Source = sourceInputs{Repository: "local", IsDefault: !s.OtherRepo}
 	if !source.IsLocal(s) && !strings.HasPrefix(s.PaddleRepo, "file:") {
-		in.Source.Repository = redact.Credentials(s.PaddleRepo)
+		in.Source.Repository = redact.URL(s.PaddleRepo)
 	}
 	in.Compiler = compilerInputs{
 		Root: j.rocm.Root, ROCm: j.rocm.Version, HIP: j.rocm.HIPVersion,
@@ -127,6 +127,7 @@ func (in inputs) choices() []string {
 
 // variant says, in words fit to publish, how the build differs from the standard one.
 func (in inputs) variant() []string {
+	in.Options.CMakeArgs = redact.CMakeArgs(in.Options.CMakeArgs)
 	var differences []string
 	for _, choice := range in.choices() {
 		differences = append(differences, redact.Text(choice))

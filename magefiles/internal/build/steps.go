@@ -26,6 +26,7 @@ func (j *job) steps() []step {
 	return []step{
 		{"read inputs", "settings", Prepare, never, j.readInputs},
 		{"read records", "settings", Prepare, never, j.readRecords},
+		{"repair git indexes", "settings", Prepare, j.hasNoTree, j.repairIndexes},
 		{"read local work", "settings", Wheel, j.hasNoTree, j.readLocalWork},
 		{"find wheel", "settings", Wheel, never, j.findWheel},
 		{"check host", "detect", Configure, j.hostIsChecked, j.checkHost},
