@@ -31,10 +31,11 @@ func Lock(dir string) (unlock func(), err error) {
 	if !locked {
 		return nil, inUse(dir, path)
 	}
+	_ = os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o644) // only for the message to another run
 	return func() {
 		_ = os.Truncate(path, 0) // other kinds of holder leave no process ID
 		_ = lock.Unlock()
-	}, os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o644)
+	}, nil
 }
 
 func inUse(dir, lockPath string) error {

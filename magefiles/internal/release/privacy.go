@@ -74,8 +74,8 @@ func (s secrets) checkPatch(name string, patch []byte) error {
 			found = s[text]
 		}
 	}
-	// In code, pad_token=0 is an argument and no secret.
-	redacted := redact.Text(strings.ReplaceAll(string(diff), "=", " "))
+	// In code, pad_token=0 is an argument and `password: str` a declaration, and neither is a secret.
+	redacted := redact.Text(strings.NewReplacer("=", " ", ": ", " ").Replace(string(diff)))
 	if strings.Count(redacted, "[token]") > bytes.Count(diff, []byte("[token]")) {
 		found = "a token"
 	}
