@@ -23,6 +23,16 @@ func PaddleVersion(s config.Settings, ref string) Check {
 	return pass("Paddle", ref)
 }
 
+// rocmWithoutIterators is the first ROCm known to lack the hipCUB iterators that the recipe's Paddle uses.
+const rocmWithoutIterators = "10.0"
+
+// KnownNotToCompile reports whether the settings name the very source that the recipe is written for, and this ROCm
+// cannot compile it. Another tag, commit or repository may have been ported.
+func KnownNotToCompile(s config.Settings, rocmVersion string) bool {
+	recipesSource := s.PaddleTag == gfx.Builtin().Paddle && !s.CommitChooses && !s.OtherRepo
+	return recipesSource && version.Compare(rocmVersion, rocmWithoutIterators) >= 0
+}
+
 // ROCmVersion checks a version against the one that the recipe is written for, and against the settings.
 func ROCmVersion(s config.Settings, found string) Check {
 	switch tested := gfx.Builtin().ROCm; {
