@@ -8,6 +8,7 @@ import (
 
 	"model-paddle/magefiles/internal/build"
 	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/host/toolchain"
 	"model-paddle/magefiles/internal/sys/self"
 )
 
@@ -45,6 +46,13 @@ func Build(
 }
 
 func (s session) advance(ctx context.Context, options build.Options, done, next string) error {
+	need := toolchain.Compiler
+	if options.Goal == build.Prepare {
+		need = toolchain.Nothing
+	}
+	if over, err := s.enter(ctx, need); over {
+		return err
+	}
 	options.Settings, options.UI, options.Needs = s.Settings, s.ui, detect.Paddle()
 	if options.Goal < build.Wheel {
 		options.Needs = build.SmallNeeds()

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/host/toolchain"
 )
 
 // Detect checks this host's GPU, ROCm and prerequisites, and gives the settings to use.
@@ -11,6 +12,9 @@ func Detect(
 	json *bool, // print one JSON document
 ) {
 	target(given(json), func(ctx context.Context, s session) error {
+		if over, err := s.enter(ctx, toolchain.Nothing); over {
+			return err
+		}
 		report := detect.Run(ctx, s.Settings, detect.Paddle())
 		if ctx.Err() != nil {
 			return ctx.Err()

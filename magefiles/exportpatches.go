@@ -6,11 +6,15 @@ import (
 
 	"model-paddle/magefiles/internal/build"
 	"model-paddle/magefiles/internal/build/checkout"
+	"model-paddle/magefiles/internal/host/toolchain"
 )
 
 // ExportPatches writes the prepared tree's commits to patches/exported, as `git am` patches.
 func ExportPatches() {
 	target(false, func(ctx context.Context, s session) error {
+		if over, err := s.enter(ctx, toolchain.Nothing); over {
+			return err
+		}
 		tree, base, err := build.Prepared(ctx, s.Settings)
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	"model-paddle/magefiles/internal/host/toolchain"
 	"model-paddle/magefiles/internal/release/install"
 	"model-paddle/magefiles/internal/release/locate"
 )
@@ -17,6 +18,9 @@ func Install(
 	unverified *bool, // accept a prerelease that no GPU has checked
 ) {
 	target(false, func(ctx context.Context, s session) (err error) {
+		if over, err := s.enter(ctx, toolchain.Runtime, given(python), given(venv), given(wheel)); over {
+			return err
+		}
 		options := install.Options{
 			Settings: s.Settings, UI: s.ui,
 			Python: given(python), Venv: given(venv),

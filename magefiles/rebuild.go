@@ -8,6 +8,7 @@ import (
 	"model-paddle/magefiles/internal/build/standin"
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/host/toolchain"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/wheel/verify"
 )
@@ -15,18 +16,21 @@ import (
 // Rebuild goes all the way: checks this host, builds the wheel and checks its numbers.
 func Rebuild() {
 	target(false, func(ctx context.Context, s session) error {
+		if over, err := s.enter(ctx, toolchain.Compiler); over {
+			return err
+		}
 		return s.rebuild(ctx, build.Options{Needs: detect.Paddle()})
 	})
 }
 
 // Rehearse does a rebuild on a small stand-in for Paddle, to try this host's toolchain in minutes.
-// On a host with no ROCm it first sets up a Debian root that has one.
+// On a host with no ROCm and no image it first sets up a Debian root.
 func Rehearse() {
 	target(false, func(ctx context.Context, s session) error {
 		if err := build.CheckCachePath(s.Cache); err != nil {
 			return err
 		}
-		if moved, err := s.inLab(ctx); moved {
+		if over, err := s.enter(ctx, toolchain.Rehearsal); over {
 			return err
 		}
 		s.Cache = cache.Rehearsal(s.Cache)
@@ -69,7 +73,7 @@ func (s session) rebuild(ctx context.Context, options build.Options) error {
 	result.Print(s.ui)
 	switch {
 	case options.Rehearsal:
-		s.ui.Info("The stand-in's wheel is %s\nIt is not Paddle. To build that, run %s on a host with ROCm.",
+		s.ui.Info("The stand-in's wheel is %s\nIt is not Paddle. To build that, run %s.",
 			outcome.Wheel.Wheel(), self.Command("rebuild"))
 	case result.ExitStatus() != 1:
 		s.tellInstall(outcome)

@@ -7,12 +7,16 @@ import (
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/diagnose/report"
 	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/host/toolchain"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
 // Report writes the Build Report of the latest run, passed or failed, to paste into an issue.
 func Report() {
 	target(true, func(ctx context.Context, s session) error {
+		if over, err := s.enter(ctx, toolchain.Nothing); over {
+			return err
+		}
 		text := report.Collect(ctx, s.Cache, detect.Run(ctx, s.Settings, detect.Paddle())).Markdown()
 		if ctx.Err() != nil {
 			return ctx.Err()

@@ -13,6 +13,7 @@ import (
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/diagnose"
+	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
@@ -35,11 +36,17 @@ func exitWith(status int) error {
 	return errFailed
 }
 
+// exitStatus ends a target with the status of the process that did its work, and has said all there is to say.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
 // session is what every target starts from.
 type session struct {
 	config.Settings
-	ui   *ui.Printer
-	json bool
+	ui, problems *ui.Printer
+	json         bool
+	toolchain    host.Toolchain // once enter has found it
 }
 
 // target runs a target's body and owns the exit status. When machine is true, stdout is left
@@ -47,16 +54,19 @@ type session struct {
 func target(machine bool, body func(context.Context, session) error) {
 	ctx, stop := interruptible()
 	defer stop()
-	s := session{ui: ui.New(os.Stdout), json: machine}
 	problems := ui.New(os.Stderr)
+	s := session{ui: ui.New(os.Stdout), problems: problems, json: machine}
 	if machine {
 		s.ui = problems
 	}
-	err := s.load(problems)
+	err := s.load()
 	if err == nil {
 		err = body(ctx, s)
 	}
+	status, isPassedOn := errors.AsType[exitStatus](err)
 	switch {
+	case isPassedOn && (ctx.Err() == nil || status == 130):
+		os.Exit(int(status))
 	case ctx.Err() != nil:
 		problems.Info("Interrupted. Run the same command again to resume.")
 		os.Exit(130)
@@ -73,14 +83,17 @@ func target(machine bool, body func(context.Context, session) error) {
 	}
 }
 
-func (s *session) load(problems *ui.Printer) error {
+func (s *session) load() error {
 	if runtime.GOOS != "linux" {
 		return errors.New("model-paddle needs Linux, or WSL2 on Windows: run it there")
 	}
 	var err error
 	s.Settings, err = config.Load(self.Home(), os.Getenv)
+	if host.CurrentToolchain().Kind != host.OnHost {
+		s.Settings = s.InsideToolchain()
+	}
 	for _, warning := range s.Warnings {
-		problems.Warn("%s", warning)
+		s.problems.Warn("%s", warning)
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"model-paddle/magefiles/internal/host/toolchain"
 	"model-paddle/magefiles/internal/wheel/verify"
 )
 
@@ -18,6 +19,9 @@ func Verify(
 	json *bool, // print one JSON document
 ) {
 	target(given(json), func(ctx context.Context, s session) error {
+		if over, err := s.enter(ctx, toolchain.Nothing, given(python), given(wheel), given(detModel), given(recModel)); over {
+			return err
+		}
 		result, err := verify.Run(ctx, verify.Options{
 			Settings: s.Settings, Python: given(python), Wheel: given(wheel), Timeout: given(timeout), UI: s.ui,
 			OCR: given(ocr), DetModel: given(detModel), RecModel: given(recModel),

@@ -13,7 +13,8 @@ func (j *job) identity() wheel.Identity {
 	identity := wheel.Identity{
 		SchemaVersion: store.SchemaVersion,
 		Targets:       in.Options.Targets, WaveSize: j.wave, Python: version.MajorMinor(in.Options.Python),
-		ROCm: in.Compiler.ROCm, HIP: in.Compiler.HIP, Compiler: in.Compiler.Version, Toolchain: in.Options.Toolchain,
+		ROCm: in.Compiler.ROCm, HIP: in.Compiler.HIP, Compiler: in.Compiler.Version,
+		Toolchain: in.Options.Toolchain, Image: in.Compiler.Image,
 		Repository: in.Source.Repository, PaddleTag: in.Source.Revision.Ref, PaddleCommit: in.Source.Revision.Commit,
 		Submodules: j.prepared.Submodules, RecipeHash: in.Recipe, Fallbacks: j.prepared.Fallbacks,
 		LocalEdits: in.LocalWork != "", Variant: in.variant(),

@@ -39,6 +39,7 @@ type sourceInputs struct {
 type compilerInputs struct {
 	Root, ROCm, HIP, Version string
 	Digests                  []string
+	Image                    string // the ID of the container's, whose headers and libraries count too
 	// Variables change every compile without showing in its command, and HIPVariables those of HIP files.
 	Variables, HIPVariables map[string]string
 }
@@ -61,7 +62,7 @@ func (j *job) readInputs(ctx context.Context) error {
 		in.Source.Repository = redact.URL(s.PaddleRepo)
 	}
 	in.Compiler = compilerInputs{
-		Root: j.rocm.Root, ROCm: j.rocm.Version, HIP: j.rocm.HIPVersion,
+		Root: j.rocm.Root, ROCm: j.rocm.Version, HIP: j.rocm.HIPVersion, Image: host.CurrentToolchain().Image,
 		Variables:    variables("CCC_OVERRIDE_OPTIONS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"),
 		HIPVariables: variables("HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND", "HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH"),
 	}
@@ -74,7 +75,7 @@ func (j *job) readInputs(ctx context.Context) error {
 	in.Options = optionInputs{
 		Targets: s.Targets, Python: j.python.Version, PythonPrefix: j.python.BasePrefix,
 		Flags: variables("CFLAGS", "CXXFLAGS", "CPPFLAGS", "ASFLAGS", "LDFLAGS"), CMakeArgs: s.ExtraCMakeArgs,
-		PrecompiledHeaders: s.PrecompiledHeaders, Toolchain: host.Toolchain(),
+		PrecompiledHeaders: s.PrecompiledHeaders, Toolchain: host.CurrentToolchain().Kind,
 	}
 	for _, group := range j.recipe.Groups {
 		switch name := strings.ToLower(group.Name); {

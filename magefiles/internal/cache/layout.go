@@ -40,6 +40,9 @@ func Standin(root string) string { return filepath.Join(root, "standin") }
 // Lab is the Debian root.
 func Lab(root string) string { return filepath.Join(root, "lab") }
 
+// Containers holds a lock for each running container, and what is known of the images.
+func Containers(root string) string { return filepath.Join(root, "containers") }
+
 // Fixtures holds what the linters and the tests have installed.
 func Fixtures(root string) string { return filepath.Join(root, "fixtures") }
 

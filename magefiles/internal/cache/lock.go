@@ -12,10 +12,10 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const (
-	lockFile   = "lock"
-	partSuffix = ".lock"
-)
+const lockFile = "lock"
+
+// PartLockSuffix follows the path of a part in the name of its lock.
+const PartLockSuffix = ".lock"
 
 // Lock claims dir, and guards it until unlock is called or the process ends, however it ends.
 func Lock(dir string) (unlock func(), err error) {
@@ -49,11 +49,11 @@ func inUse(dir, lockPath string) error {
 func LockWhole(folder Folder) (unlock func(), err error) {
 	paths := []string{filepath.Join(folder.Dir, lockFile)}
 	if folder.Kind == KindLab {
-		paths = []string{folder.Dir + partSuffix} // .ci/lab takes it before there is a folder
+		paths = []string{folder.Dir + PartLockSuffix} // .ci/lab takes it before there is a folder
 	}
 	entries, _ := os.ReadDir(folder.Dir)
 	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), partSuffix) {
+		if strings.HasSuffix(entry.Name(), PartLockSuffix) {
 			paths = append(paths, filepath.Join(folder.Dir, entry.Name()))
 		}
 	}
@@ -94,7 +94,15 @@ func WaitLock(ctx context.Context, dir string, waiting func()) (unlock func(), e
 
 // WaitLockPart guards one part of a folder, such as a mirror, which need not exist yet.
 func WaitLockPart(ctx context.Context, path string) (unlock func(), err error) {
-	return waitFor(ctx, path+partSuffix, func() {})
+	return waitFor(ctx, path+PartLockSuffix, func() {})
+}
+
+// PartIsLocked reports whether a run holds the lock that WaitLockPart takes.
+func PartIsLocked(path string) bool {
+	lock := flock.New(path + PartLockSuffix)
+	locked, _ := lock.TryLock()
+	_ = lock.Unlock()
+	return !locked
 }
 
 func waitFor(ctx context.Context, path string, waiting func()) (unlock func(), err error) {

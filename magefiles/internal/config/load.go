@@ -76,7 +76,7 @@ func Load(root string, getenv func(string) string) (Settings, error) {
 // printable is a setting's text without its secrets.
 func printable(key, text string) string {
 	switch key {
-	case "PADDLE_REPO":
+	case "PADDLE_REPO", "DEBIAN_MIRROR":
 		text = redact.URL(text)
 	case "EXTRA_CMAKE_ARGS":
 		args, _ := shlex.Split(text) // a fault is reported when the setting is assigned

@@ -3,6 +3,7 @@ package config
 
 import (
 	"maps"
+	"strings"
 
 	"model-paddle/magefiles/internal/sys/redact"
 	"model-paddle/magefiles/internal/sys/self"
@@ -28,6 +29,10 @@ type Settings struct {
 	PatchesSkip           []string
 	ExtraCMakeArgs        []string
 	ReleaseRepo           string
+	Toolchain             string // auto, host, container or debian
+	ContainerEngine       string // "" means find one
+	ContainerImage        string
+	Lab, DebianMirror     string // "" means in the cache, and Debian's own
 	SysRoot               string // GHW_CHROOT: /sys, /proc and /dev are read below it
 
 	// Values maps every setting to its text in force, with credentials removed.
@@ -56,5 +61,16 @@ func (s Settings) WithSource(repo, tag, commit string) Settings {
 	s.PaddleRepo, s.PaddleTag, s.PaddleCommit, s.OtherRepo, s.CommitChooses = repo, tag, commit, true, false
 	s.Values = maps.Clone(s.Values)
 	s.Values["PADDLE_REPO"], s.Values["PADDLE_TAG"], s.Values["PADDLE_COMMIT"] = redact.URL(repo), tag, commit
+	return s
+}
+
+// InsideToolchain gives the settings for a process in a container or the Debian root. The ROCm that local.env names
+// is the host's. The environment's is not passed in, so one that is set there is the image's own.
+func (s Settings) InsideToolchain() Settings {
+	if strings.HasPrefix(s.Chosen["ROCM_PATH"], localFile) {
+		s.ROCmPath, s.Values, s.Chosen = "", maps.Clone(s.Values), maps.Clone(s.Chosen)
+		s.Values["ROCM_PATH"] = ""
+		delete(s.Chosen, "ROCM_PATH")
+	}
 	return s
 }

@@ -64,6 +64,17 @@ func table() []setting {
 		{"PATCHES_SKIP", func(s *Settings, v value) error { s.PatchesSkip = Names(v.text); return nil }},
 		{"EXTRA_CMAKE_ARGS", func(s *Settings, v value) (err error) { s.ExtraCMakeArgs, err = v.arguments(); return }},
 		{"RELEASE_REPO", func(s *Settings, v value) error { s.ReleaseRepo = v.text; return nil }},
+		{"TOOLCHAIN", func(s *Settings, v value) (err error) {
+			s.Toolchain, err = v.oneOf("auto", "host", "container", "debian")
+			return
+		}},
+		{"CONTAINER_ENGINE", func(s *Settings, v value) (err error) { s.ContainerEngine, err = v.oneOf("podman", "docker"); return }},
+		{"CONTAINER_IMAGE", func(s *Settings, v value) (err error) {
+			s.ContainerImage, err = v.match(`^\w[\w.:/@-]*$`, "an image's name, such as localhost/rocm:7.2")
+			return
+		}},
+		{"MODEL_PADDLE_LAB", func(s *Settings, v value) (err error) { s.Lab, err = v.path(); return }},
+		{"DEBIAN_MIRROR", func(s *Settings, v value) error { s.DebianMirror = v.text; return nil }},
 		{"GHW_CHROOT", func(s *Settings, v value) (err error) { s.SysRoot, err = v.path(); return }},
 	}
 }
@@ -85,6 +96,11 @@ func (v value) match(pattern, wanted string) (string, error) {
 		return "", fmt.Errorf("%q is not valid. Give %s", v.text, wanted)
 	}
 	return v.text, nil
+}
+
+func (v value) oneOf(words ...string) (string, error) {
+	word, err := v.match(`^(?i:`+strings.Join(words, "|")+`)$`, "one of "+strings.Join(words, ", "))
+	return strings.ToLower(word), err
 }
 
 func (v value) path() (string, error) {

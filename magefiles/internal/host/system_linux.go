@@ -8,13 +8,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// owningGroup is the name of a file's group, or its number where it has no name, as in a container.
-func owningGroup(path string) string {
+// OwningGID is the number of a file's group, or "".
+func OwningGID(path string) string {
 	var stat unix.Stat_t
 	if unix.Stat(path, &stat) != nil {
 		return ""
 	}
-	id := strconv.Itoa(int(stat.Gid))
+	return strconv.Itoa(int(stat.Gid))
+}
+
+// owningGroup is the name of a file's group, or its number where it has no name, as in a container.
+func owningGroup(path string) string {
+	id := OwningGID(path)
 	if group, err := user.LookupGroupId(id); err == nil {
 		return group.Name
 	}

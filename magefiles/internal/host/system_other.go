@@ -11,3 +11,6 @@ func FreeDisk(string) int64 { return 0 }
 
 // OpenFiles is known only on Linux.
 func OpenFiles() uint64 { return 0 }
+
+// OwningGID is known only on Linux.
+func OwningGID(string) string { return "" }

@@ -2,13 +2,35 @@ package host
 
 import "os"
 
-// InLab reports whether this process runs in the Debian root that .ci/lab sets up.
-func InLab() bool { return os.Getenv("MODEL_PADDLE_IN_LAB") != "" }
+// These variables tell a process that it was started inside a toolchain.
+const (
+	LabVariable   = "MODEL_PADDLE_IN_LAB"     // set by .ci/lab
+	ImageVariable = "MODEL_PADDLE_IN_IMAGE"   // the image's ID
+	WhyVariable   = "MODEL_PADDLE_IN_BECAUSE" // the reason for the choice
+)
 
-// Toolchain names where this process runs, for a wheel's identity.
-func Toolchain() string {
-	if InLab() {
-		return "debian"
+// Toolchain is where the steps that need ROCm run, as the detect document gives it.
+type Toolchain struct {
+	Kind   string `json:"kind"`
+	Reason string `json:"reason"`
+	Image  string `json:"image,omitempty"`
+}
+
+// The kinds, as TOOLCHAIN takes them.
+const (
+	OnHost      = "host"
+	InContainer = "container"
+	InDebian    = "debian"
+)
+
+// CurrentToolchain is the one that this process runs in.
+func CurrentToolchain() Toolchain {
+	current := Toolchain{Kind: OnHost, Reason: os.Getenv(WhyVariable), Image: os.Getenv(ImageVariable)}
+	switch {
+	case current.Image != "":
+		current.Kind = InContainer
+	case os.Getenv(LabVariable) != "":
+		current.Kind = InDebian
 	}
-	return "host"
+	return current
 }

@@ -177,7 +177,7 @@ func TestSecretsThatCannotBeRedactedAreRefused(t *testing.T) {
 		testenv.Files(t, m.entry.Patches(), map[string]string{"0002-mine.patch": releasetest.Patch + "+" + line + "\n"})
 		m.refused("0002-mine.patch " + want)
 	}
-	testenv.Files(t, m.entry.Patches(), map[string]string{"0002-mine.patch": releasetest.Patch + "+pad(x, pad_token=0)\n"})
+	testenv.Files(t, m.entry.Patches(), map[string]string{"0002-mine.patch": releasetest.Patch + "+pad(x, pad_token=0)\n+def f(password: str)\n"})
 	m.must(m.release())
 }
 

@@ -31,8 +31,9 @@ type Identity struct {
 	PrecompiledHeaders bool `json:"precompiled_headers"`
 	// Repository is the address of Paddle's, without credentials, or "local" for one on the builder's disk.
 	Repository string `json:"repository,omitempty"`
-	// Toolchain is where the compiler ran: "host" or "debian".
+	// Toolchain is where the compiler ran: "host", "container" or "debian". Image is the ID of the container's.
 	Toolchain string `json:"toolchain,omitempty"`
+	Image     string `json:"image,omitempty"`
 	// Variant says how the build differs from the standard one, such as "CXXFLAGS=-march=native" or "local edits".
 	// It is empty for the standard build, which build-manifest.env describes.
 	Variant []string `json:"variant,omitempty"`

@@ -68,7 +68,7 @@ func (r Report) Print(out *ui.Printer) {
 			row("Repository", id.Repository)
 		}
 		if id.Toolchain != "" {
-			row("Toolchain", id.Toolchain)
+			row("Toolchain", strings.TrimSpace(id.Toolchain+" "+id.Image))
 		}
 		for _, difference := range id.Differences() {
 			row("Variant", difference)

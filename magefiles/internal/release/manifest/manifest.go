@@ -50,6 +50,7 @@ type Manifest struct {
 	Compiler           string `json:"compiler_version"`
 	PrecompiledHeaders bool   `json:"precompiled_headers"`
 	Toolchain          string `json:"toolchain,omitempty"`
+	Image              string `json:"image,omitempty"`
 
 	Targets   []string `json:"gpu_targets"`
 	WaveSize  int      `json:"wave_size"`
@@ -80,6 +81,7 @@ func FromAudit(report wheel.Report) Manifest {
 		PrecompiledHeaders: id.PrecompiledHeaders, Targets: report.Targets, WaveSize: id.WaveSize, Python: id.Python,
 		GLIBC: report.GLIBC, GLIBCXX: report.GLIBCXX, Needed: store.SortedSet(report.Needed),
 	}
+	m.Image = id.Image
 	m.Wheel.Version, m.Toolchain, m.Paddle.Repository = report.Version, id.Toolchain, redact.Text(id.Repository)
 	for _, difference := range id.Differences() {
 		m.Variant = append(m.Variant, redact.Text(difference))

@@ -88,7 +88,7 @@ func (c Cmd) Run(ctx context.Context) error {
 	cmd := exec.CommandContext(limited, path, c.Args...)
 	cmd.Dir, cmd.Env, cmd.Stdin = c.Dir, env.With(mark, "1").List(), c.Stdin
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdout, c.Stderr, grace
-	var stderr tail
+	var stderr Tail
 	if c.Stderr == nil {
 		cmd.Stderr = &stderr
 	}
@@ -123,10 +123,10 @@ func (c Cmd) Run(ctx context.Context) error {
 	return failure
 }
 
-// tail keeps the last bytes written to it.
-type tail []byte
+// Tail keeps the last bytes written to it.
+type Tail []byte
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *Tail) Write(p []byte) (int, error) {
 	const keep = 8 << 10
 	*t = append(*t, p...)
 	*t = (*t)[max(0, len(*t)-keep):]

@@ -103,9 +103,11 @@ func (b *Bar) draw() {
 	text := b.label + ": " + b.count() + b.estimate()
 	// A line that wraps cannot be redrawn.
 	if file, ok := b.out.W.(*os.File); ok {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
-			text = fmt.Sprintf("%.*s", max(0, width-barWidth-12), text)
+		width, _, _ := term.GetSize(int(file.Fd()))
+		if width <= 0 {
+			width = 80 // of a terminal behind a pipe
 		}
+		text = fmt.Sprintf("%.*s", max(0, width-barWidth-12), text)
 	}
 	b.drawn.Describe(text)
 	// A full bar would stop drawing, and Ninja's total can still grow.

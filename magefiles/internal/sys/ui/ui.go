@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/fatih/color"
 	"golang.org/x/term"
@@ -18,9 +21,14 @@ type Printer struct {
 	Terminal bool
 }
 
+// TerminalsVariable lists the file descriptors that reach a terminal through a pipe, as a container's can.
+const TerminalsVariable = "MODEL_PADDLE_TERMINALS"
+
 // New prints to file, in colour if it is a terminal.
 func New(file *os.File) *Printer {
-	return &Printer{W: file, Terminal: term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"}
+	descriptor := int(file.Fd())
+	isRelayed := slices.Contains(strings.Split(os.Getenv(TerminalsVariable), ","), strconv.Itoa(descriptor))
+	return &Printer{W: file, Terminal: (term.IsTerminal(descriptor) || isRelayed) && os.Getenv("TERM") != "dumb"}
 }
 
 // Info prints a plain line.

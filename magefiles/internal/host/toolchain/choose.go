@@ -1,0 +1,110 @@
+// Package toolchain chooses where the steps that need ROCm run, and reruns the tool's own binary there with the
+// user's files at the same paths.
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/store"
+)
+
+// Need is what a target asks of a toolchain. It decides what `auto` does when none is ready.
+type Need int
+
+// The needs.
+const (
+	Nothing   Need = iota // the target can do its work on any host
+	Runtime               // any ROCm
+	Compiler              // a ROCm that compiles the recipe
+	Rehearsal             // the same, and the Debian root may be set up unasked
+	Checkout              // the same, with this host's Go, which a container lacks
+)
+
+// Choice is a toolchain, and what it takes to enter it.
+type Choice struct {
+	host.Toolchain
+	engine engine
+	// unasked says that the image has to be downloaded, and that the user has not allowed it.
+	unasked bool
+}
+
+// Choose finds the toolchain for a target. It downloads nothing.
+func Choose(ctx context.Context, s config.Settings, need Need) (Choice, error) {
+	choice := func(kind, reason string) Choice { return Choice{Toolchain: host.Toolchain{Kind: kind, Reason: reason}} }
+	named := fmt.Sprintf("TOOLCHAIN=%s is set in %s", s.Toolchain, s.Where("TOOLCHAIN"))
+	switch {
+	case s.Toolchain == host.OnHost || s.Toolchain == host.InDebian:
+		return choice(s.Toolchain, named), nil
+	case s.Toolchain == host.InContainer && need != Checkout:
+		engine, err := findEngine(ctx, s)
+		return Choice{Toolchain: host.Toolchain{Kind: host.InContainer, Reason: named}, engine: engine}, err
+	case s.ROCmPath != "":
+		return choice(host.OnHost, "ROCM_PATH is set in "+s.Where("ROCM_PATH")), nil
+	}
+
+	lack := hostLack(ctx, s)
+	if lack.what == "" {
+		return choice(host.OnHost, "this host has all that the recipe needs"), nil
+	}
+	engine, engineErr := engine{}, errors.New("this target needs the host's Go")
+	if need != Checkout {
+		engine, engineErr = findEngine(ctx, s)
+	}
+	container := Choice{Toolchain: host.Toolchain{Kind: host.InContainer}, engine: engine}
+	hostWillNotDo := lack.noROCm && need >= Runtime || lack.wrongROCm && need >= Compiler
+	switch {
+	case engine.baseID != "":
+		container.Reason = fmt.Sprintf("%s, and %s has the image", lack.what, engine.name)
+		return container, nil
+	case store.Exists(filepath.Join(labRoot(s), ".ready")):
+		return choice(host.InDebian, lack.what+", and the Debian root is set up"), nil
+	case hostWillNotDo && need >= Rehearsal && lack.noROCm && (need == Checkout || s.Chosen["CONTAINER_IMAGE"] == ""):
+		return choice(host.InDebian, lack.what), nil
+	case hostWillNotDo && engineErr == nil:
+		container.Reason, container.unasked = lack.what, true
+		return container, nil
+	case engineErr != nil:
+		return choice(host.OnHost, fmt.Sprintf("%s, but no container can take its place: %v", lack.what, engineErr)), nil
+	}
+	return choice(host.OnHost, lack.what+", but the image has not been downloaded. TOOLCHAIN=container allows that"), nil
+}
+
+// lack is why a host cannot build the recipe. Packages can mend any but the two that are marked.
+type lack struct {
+	what              string
+	noROCm, wrongROCm bool
+}
+
+// hostLack only looks at files, since every run asks. The host checks go deeper, in the toolchain that was chosen.
+func hostLack(ctx context.Context, s config.Settings) lack {
+	install, err := rocm.Find(ctx, "", s.ROCmVersion)
+	if err != nil {
+		return lack{what: "this host has no ROCm", noROCm: true}
+	}
+	if detect.KnownNotToCompile(s, install.Version) {
+		return lack{what: fmt.Sprintf("Paddle %s does not compile on this host's ROCm %s", s.PaddleTag, install.Version), wrongROCm: true}
+	}
+	for _, library := range rocm.Libraries() {
+		if len(install.Missing(library)) > 0 {
+			return lack{what: "this host's ROCm lacks " + library.Name}
+		}
+	}
+	for _, program := range []string{filepath.Join(install.Root, "bin", "hipcc"), "git", "make", "patch"} {
+		if _, err := run.Environ().LookPath(program); err != nil {
+			return lack{what: "this host lacks " + filepath.Base(program)}
+		}
+	}
+	return lack{}
+}
+
+func labRoot(s config.Settings) string { return cmp.Or(s.Lab, cache.Lab(s.Cache)) }

@@ -1,0 +1,116 @@
+package toolchain
+
+import (
+	"bufio"
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+// imageSize is the disk that AMD's image takes once pulled, with room for the layer.
+const imageSize = 30 << 30
+
+// lacking prints the Debian packages that an image needs and does not have.
+//
+//go:embed lacking.sh
+var lacking string
+
+// readyImage gives the ID of the image to run: the base if it lacks nothing, and otherwise the base with one layer.
+func (c *container) readyImage(ctx context.Context) (string, error) {
+	if c.engine.baseID == "" {
+		if err := c.pull(ctx); err != nil {
+			return "", err
+		}
+	}
+	key := store.Fingerprint(c.engine.baseID, lacking)[:12]
+	isComplete := filepath.Join(cache.Containers(c.Settings.Cache), "complete-"+key)
+	if store.Exists(isComplete) {
+		return c.engine.baseID, nil
+	}
+	layer := "localhost/model-paddle-toolchain:" + key
+	if id := c.engine.imageID(ctx, layer); id != "" {
+		return id, nil
+	}
+	packages, err := c.engine.command("run", "--rm", "--pull=never", "--network=none", "--entrypoint=sh",
+		c.engine.baseID, "-c", lacking).Output(ctx)
+	switch {
+	case err != nil:
+		return "", c.engine.explain("cannot start "+c.Settings.ContainerImage, err, "")
+	case packages == "":
+		return c.engine.baseID, store.Write(isComplete, nil, 0o644)
+	}
+	if err := c.addLayer(ctx, layer, strings.Fields(packages)); err != nil {
+		return "", err
+	}
+	return c.engine.imageID(ctx, layer), nil
+}
+
+func (c *container) pull(ctx context.Context) error {
+	e, image := c.engine, c.Settings.ContainerImage
+	if strings.HasPrefix(image, "localhost/") {
+		return fmt.Errorf("%s has no image %s, and that name has no registry to fetch it from. "+
+			"Run `%[1]s images`, and correct CONTAINER_IMAGE in %[3]s", e.name, image, c.Settings.Where("CONTAINER_IMAGE"))
+	}
+	if free := host.FreeDisk(e.storage); free < imageSize {
+		return fmt.Errorf("a ROCm image takes about %s, and %s has %s free. Free some disk there. "+
+			"For a smaller image, run `%s pull %s` yourself", ui.Size(imageSize), e.storage, ui.Size(free), e.name, image)
+	}
+	notice := fmt.Sprintf("%s has to download %s, which takes about %s in %s", e.name, image, ui.Size(imageSize), e.storage)
+	if c.unasked && !c.agrees(c.Reason+", so "+notice+". Go on? [y/N] ") {
+		return fmt.Errorf("%s, so %s. To allow that, set TOOLCHAIN=container and run the command again", c.Reason, notice)
+	}
+	c.UI.Step("%s", notice)
+	var said strings.Builder
+	pull := e.command("pull", image)
+	pull.Stdout, pull.Stderr = c.UI.W, io.MultiWriter(c.UI.W, &said)
+	if err := pull.Run(ctx); err != nil {
+		return e.explain("cannot download the image", err, said.String())
+	}
+	c.engine.baseID = e.imageID(ctx, image)
+	return nil
+}
+
+// agrees asks a question, if there is a person to ask.
+func (c *container) agrees(question string) bool {
+	if !c.UI.Terminal || !c.InputIsTerminal {
+		return false
+	}
+	fmt.Fprint(c.UI.W, question)
+	answer, _ := bufio.NewReader(c.Stdin).ReadString('\n')
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+}
+
+func (c *container) addLayer(ctx context.Context, tag string, packages []string) error {
+	dir, err := os.MkdirTemp("", "model-paddle-layer")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	file := fmt.Sprintf("FROM %s\nUSER 0\nRUN apt-get update && DEBIAN_FRONTEND=noninteractive "+
+		"apt-get install -y --no-install-recommends %s && rm -rf /var/lib/apt/lists/*\n",
+		c.Settings.ContainerImage, strings.Join(packages, " "))
+	if err := os.WriteFile(filepath.Join(dir, "Dockerfile"), []byte(file), 0o644); err != nil {
+		return err
+	}
+	c.UI.Step("Adding %s to the image, once, as %s", strings.Join(packages, ", "), tag)
+	args := []string{"build", "--network=host", "--tag", tag}
+	for _, proxy := range []string{"http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"} {
+		if c.Env[proxy] != "" {
+			args = append(args, "--build-arg", proxy) // the engine reads the value, and stores none of these
+		}
+	}
+	if err := c.engine.command(append(args, dir)...).Run(ctx); err != nil {
+		return c.engine.explain("cannot add those packages with apt-get", err, "")
+	}
+	return nil
+}

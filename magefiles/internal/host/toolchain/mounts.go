@@ -1,0 +1,97 @@
+package toolchain
+
+import (
+	"encoding/csv"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/sys/store"
+)
+
+// systemFolder matches the folders that must stay the image's own.
+var systemFolder = regexp.MustCompile(
+	`^/((usr|usr/local|etc|opt|var|run)?|((usr/(local/)?)?(s?bin|lib\w*|include|share)|proc|sys|dev|opt/rocm[^/]*)(/.*)?)$`)
+
+// home holds ccache's and MIOpen's caches, and git's and pip's settings. An account with none gets one that lasts.
+func (c *container) home() string {
+	home := c.Env["HOME"]
+	if filepath.IsAbs(home) && store.Exists(home) && !systemFolder.MatchString(filepath.Clean(home)) {
+		return home
+	}
+	return cache.Containers(c.Settings.Cache)
+}
+
+// mountFlags puts the user's folders at the same paths inside, and lends what is needed to reach their servers.
+func (c *container) mountFlags() []string {
+	s := c.Settings
+	named := slices.Concat(c.Files, strings.Fields(c.Env["PIP_FIND_LINKS"]), []string{
+		c.home(), s.Cache, s.Root, c.Dir, s.SysRoot, s.Python, strings.TrimPrefix(s.PaddleRepo, "file://"),
+	})
+	for _, variable := range []string{
+		"VIRTUAL_ENV", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "CCACHE_DIR", "PIP_CACHE_DIR", "HF_HOME",
+	} {
+		named = append(named, c.Env[variable])
+	}
+	// A link in a mounted folder may lead out of it, as ~/.cache often does.
+	for _, inHome := range []string{".cache", ".config", ".cache/ccache", ".cache/miopen"} {
+		named = append(named, filepath.Join(c.home(), inHome))
+	}
+	var folders []string
+	for _, path := range named {
+		if folder := c.folderOf(path); folder != "" {
+			target, _ := filepath.EvalSymlinks(folder)
+			folders = append(folders, folder, target)
+		}
+	}
+
+	var flags, mounted []string
+	add := func(path string, options ...string) {
+		isInside := func(folder string) bool { return strings.HasPrefix(path+"/", folder+"/") }
+		if filepath.IsAbs(path) && store.Exists(path) && !slices.ContainsFunc(mounted, isInside) {
+			flags, mounted = append(flags, mount(path, path, options...)...), append(mounted, path)
+		}
+	}
+	for _, folder := range store.SortedSet(folders) { // so each comes before those inside it
+		if !systemFolder.MatchString(folder) {
+			add(folder)
+		}
+	}
+	for _, file := range []string{c.Argv[0], "/etc/pip.conf", "/etc/ssl/certs/ca-certificates.crt"} {
+		add(file, "readonly")
+	}
+	for _, variable := range []string{
+		"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "PIP_CONFIG_FILE", "SSH_AUTH_SOCK",
+	} {
+		add(c.Env[variable], "readonly")
+	}
+	return flags
+}
+
+// folderOf is the existing folder that holds a path or will hold it: for an interpreter, its whole venv.
+// It is "" for a bare name or a URL.
+func (c *container) folderOf(path string) string {
+	path = config.ExpandHome(path)
+	if !strings.Contains(path, "/") && !store.Exists(filepath.Join(c.Dir, path)) || path == "" || strings.Contains(path, "://") {
+		return ""
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(c.Dir, path)
+	}
+	for path = filepath.Clean(path); ; path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && info.IsDir() && filepath.Base(path) != "bin" || path == "/" {
+			return path
+		}
+	}
+}
+
+// mount uses --mount, whose value is a line of CSV, since --volume cannot take a path with a colon.
+func mount(from, to string, options ...string) []string {
+	var line strings.Builder
+	_ = csv.NewWriter(&line).WriteAll([][]string{append([]string{"type=bind", "source=" + from, "target=" + to}, options...)})
+	return []string{"--mount", strings.TrimSuffix(line.String(), "\n")}
+}

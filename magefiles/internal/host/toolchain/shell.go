@@ -1,0 +1,37 @@
+package toolchain
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"syscall"
+
+	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/store"
+	"model-paddle/magefiles/internal/sys/ui"
+)
+
+// Shell replaces this process with a shell that can run a wheel for these targets, so that signals and the exit
+// status are the shell's own. It has the active venv, or else ./.venv. With no command, it is interactive.
+func Shell(machine host.Host, install rocm.Install, targets []string, command *string) error {
+	env := machine.RuntimeEnv(run.Environ().Without(ui.TerminalsVariable), install, targets)
+	venv, err := filepath.Abs(cmp.Or(env["VIRTUAL_ENV"], ".venv"))
+	if err == nil && store.Exists(filepath.Join(venv, "pyvenv.cfg")) {
+		env = env.With("VIRTUAL_ENV", venv).Prepend("PATH", python.Venv(venv).Bin())
+	}
+	// Start-up files are written for the host, and could put its Python or ROCm first again.
+	argv := []string{"bash", "--norc"}
+	if command != nil {
+		argv = append(argv, "-c", "--", *command)
+	} else {
+		env = env.With("PS1", `(model-paddle) \w \$ `)
+	}
+	bash, err := env.LookPath("bash")
+	if err == nil {
+		err = syscall.Exec(bash, argv, env.List())
+	}
+	return fmt.Errorf("cannot start a shell: %w. Install bash", err)
+}

@@ -1,0 +1,24 @@
+package main
+
+import (
+	"context"
+
+	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/host/toolchain"
+)
+
+// Shell opens a shell in the toolchain, with the GPU, the run-time environment and the venv.
+func Shell(
+	c *string, // run this command instead, and exit with its status
+) {
+	target(true, func(ctx context.Context, s session) error {
+		if over, err := s.enter(ctx, toolchain.Runtime); over {
+			return err
+		}
+		install, err := host.FindROCm(ctx, s.Settings)
+		if err != nil {
+			return err
+		}
+		return toolchain.Shell(host.Read(ctx, s.SysRoot, install), install, s.targetsInUse(), c)
+	})
+}
