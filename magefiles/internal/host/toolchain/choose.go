@@ -40,6 +40,13 @@ type Choice struct {
 
 // Choose finds the toolchain for a target. It downloads nothing.
 func Choose(ctx context.Context, s config.Settings, need Need) (Choice, error) {
+	return choose(ctx, s, need, func() lack {
+		install, err := rocm.Find(ctx, "", s.ROCmVersion)
+		return hostLack(s, install, err)
+	})
+}
+
+func choose(ctx context.Context, s config.Settings, need Need, findLack func() lack) (Choice, error) {
 	choice := func(kind, reason string) Choice { return Choice{Toolchain: host.Toolchain{Kind: kind, Reason: reason}} }
 	named := fmt.Sprintf("TOOLCHAIN=%s is set in %s", s.Toolchain, s.Where("TOOLCHAIN"))
 	switch {
@@ -52,7 +59,7 @@ func Choose(ctx context.Context, s config.Settings, need Need) (Choice, error) {
 		return choice(host.OnHost, "ROCM_PATH is set in "+s.Where("ROCM_PATH")), nil
 	}
 
-	lack := hostLack(ctx, s)
+	lack := findLack()
 	if lack.what == "" {
 		return choice(host.OnHost, "this host has all that the recipe needs"), nil
 	}
@@ -86,9 +93,8 @@ type lack struct {
 }
 
 // hostLack only looks at files, since every run asks. The host checks go deeper, in the toolchain that was chosen.
-func hostLack(ctx context.Context, s config.Settings) lack {
-	install, err := rocm.Find(ctx, "", s.ROCmVersion)
-	if err != nil {
+func hostLack(s config.Settings, install rocm.Install, findErr error) lack {
+	if findErr != nil {
 		return lack{what: "this host has no ROCm", noROCm: true}
 	}
 	if detect.KnownNotToCompile(s, install.Version) {

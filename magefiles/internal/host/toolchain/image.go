@@ -28,7 +28,7 @@ var lacking string
 // readyImage gives the ID of the image to run: the base if it lacks nothing, and otherwise the base with one layer.
 func (c *container) readyImage(ctx context.Context) (string, error) {
 	if c.engine.baseID == "" {
-		if err := c.pull(ctx); err != nil {
+		if err := c.pull(ctx, imageSize); err != nil {
 			return "", err
 		}
 	}
@@ -55,17 +55,17 @@ func (c *container) readyImage(ctx context.Context) (string, error) {
 	return c.engine.imageID(ctx, layer), nil
 }
 
-func (c *container) pull(ctx context.Context) error {
+func (c *container) pull(ctx context.Context, size int64) error {
 	e, image := c.engine, c.Settings.ContainerImage
 	if strings.HasPrefix(image, "localhost/") {
 		return fmt.Errorf("%s has no image %s, and that name has no registry to fetch it from. "+
 			"Run `%[1]s images`, and correct CONTAINER_IMAGE in %[3]s", e.name, image, c.Settings.Where("CONTAINER_IMAGE"))
 	}
-	if free := host.FreeDisk(e.storage); free < imageSize {
+	if free := host.FreeDisk(e.storage); free < size {
 		return fmt.Errorf("a ROCm image takes about %s, and %s has %s free. Free some disk there. "+
-			"For a smaller image, run `%s pull %s` yourself", ui.Size(imageSize), e.storage, ui.Size(free), e.name, image)
+			"For a smaller image, run `%s pull %s` yourself", ui.Size(size), e.storage, ui.Size(free), e.name, image)
 	}
-	notice := fmt.Sprintf("%s has to download %s, which takes about %s in %s", e.name, image, ui.Size(imageSize), e.storage)
+	notice := fmt.Sprintf("%s has to download %s, which takes about %s in %s", e.name, image, ui.Size(size), e.storage)
 	if c.unasked && !c.agrees(c.Reason+", so "+notice+". Go on? [y/N] ") {
 		return fmt.Errorf("%s, so %s. To allow that, set TOOLCHAIN=container and run the command again", c.Reason, notice)
 	}

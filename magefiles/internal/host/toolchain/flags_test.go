@@ -1,0 +1,82 @@
+package toolchain
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"model-paddle/magefiles/internal/dev/testenv"
+)
+
+func TestTheGPUIsPassedInAsEachHostNeeds(t *testing.T) {
+	const node = "sys/class/kfd/kfd/topology/nodes/%d/properties"
+	radeon := map[string]string{
+		fmt.Sprintf(node, 1): "simd_count 128\ngfx_target_version 120001\ndrm_render_minor 128\n",
+		fmt.Sprintf(node, 2): "simd_count 144\ngfx_target_version 80003\ndrm_render_minor 129\nlocation_id 8\n",
+		"dev/kfd":            "", "dev/dri/renderD128": "", "dev/dri/renderD129": "",
+	}
+	devices, user := "--device /dev/kfd --device /dev/dri/renderD128 ", fmt.Sprintf("--user %d:%d", os.Getuid(), os.Getgid())
+	for name, c := range map[string]struct {
+		info         string
+		files        map[string]string
+		want, absent []string
+	}{
+		"no GPU":          {rootlessPodman, nil, []string{"--user 0:0"}, []string{"--device", "--group-add", "label=disable"}},
+		"rootless Podman": {rootlessPodman, radeon, []string{devices + "--group-add keep-groups"}, []string{"renderD129"}},
+		"Docker":          {rootfulDocker, radeon, []string{devices + fmt.Sprint("--group-add ", os.Getgid()), user}, []string{"keep-groups"}},
+		"rootless Docker": {rootlessDocker, radeon, []string{devices, "--user 0:0"}, []string{"--group-add"}},
+		"SELinux":         {rootlessPodman, map[string]string{"sys/fs/selinux/enforce": "1"}, []string{"--security-opt label=disable"}, nil},
+		"WSL2": {
+			rootfulDocker, map[string]string{"dev/dxg": "", "usr/lib/wsl/lib/libdxcore.so": "", "opt/rocm-7.2.0/lib/librocdxg.so": ""},
+			[]string{
+				"--device /dev/dxg", "HSA_ENABLE_DXG_DETECTION=1",
+				"wsl/lib/libdxcore.so,target=/usr/lib/libdxcore.so,readonly", "7.2.0/lib/librocdxg.so,target=/usr/lib/librocdxg.so,readonly",
+			},
+			[]string{"/dev/kfd"},
+		},
+	} {
+		m := newComputer(t, map[string]string{"docker": c.info})
+		m.has("image", "")
+		testenv.Files(t, m.settings.SysRoot, c.files)
+		line, err := m.enter(func(*Command) {})
+		for _, want := range c.want {
+			if err != nil || !strings.Contains(line, want) {
+				t.Errorf("%s: %v, and no %q in: %s", name, err, want, line)
+			}
+		}
+		for _, absent := range append(c.absent, "--privileged", "relabel") {
+			if strings.Contains(line, absent) {
+				t.Errorf("%s: %q is in: %s", name, absent, line)
+			}
+		}
+	}
+}
+
+func TestTheUsersFilesAndVariablesGoInAndTheHostsSystemStaysOut(t *testing.T) {
+	m := newComputer(t, map[string]string{"podman": rootlessPodman})
+	m.has("image", "")
+	dir := testenv.Files(t, t.TempDir(), map[string]string{"venv/bin/python": "", "a,b/x.whl": "", "disk/cache/f": "", "new/f": ""})
+	if err := os.Symlink(filepath.Join(dir, "disk/cache"), filepath.Join(os.Getenv("HOME"), ".cache")); err != nil {
+		t.Fatal(err)
+	}
+	line, err := m.enter(func(c *Command) {
+		c.Files = []string{dir + "/venv/bin/python", dir + "/a,b/x.whl", dir + "/new/deep/venv", "/usr/bin/python3", "/etc", "3.12", ""}
+		c.Env = c.Env.With("GH_TOKEN", "made-up", "ROCM_PATH", "/opt/rocm", "LD_PRELOAD", "")
+	})
+	for _, want := range []string{
+		"target=" + dir + "/venv ", `"target=` + dir + `/a,b" `, "target=" + dir + "/new ", "target=" + dir + "/disk/cache ",
+		"target=" + os.Getenv("HOME") + " ", "target=" + m.settings.Cache + " ", "--workdir " + m.settings.Root,
+		"--env GH_TOKEN ", "--entrypoint /nowhere/tool sha256:1234 build",
+	} {
+		if err != nil || !strings.Contains(line, want) {
+			t.Errorf("%v, and no %q in: %s", err, want, line)
+		}
+	}
+	for _, absent := range []string{"made-up", "ROCM_PATH", "LD_PRELOAD", "--env PATH", "target=/usr ", "target=/etc ", "target=/ ", "--tty"} {
+		if strings.Contains(line, absent) {
+			t.Errorf("%q is in: %s", absent, line)
+		}
+	}
+}
