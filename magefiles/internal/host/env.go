@@ -15,8 +15,9 @@ import (
 )
 
 // Masks lists the variables by which a user chooses GPUs. Set but empty, each hides them all.
+// GPU_DEVICE_ORDINAL is not one: the runtime reads it for OpenCL alone.
 func Masks() []string {
-	return []string{"HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}
+	return []string{"HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}
 }
 
 // change is one edit to a variable. RuntimeEnv applies the changes, and Exports prints them for a shell.

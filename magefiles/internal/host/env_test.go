@@ -97,3 +97,10 @@ func TestExportsGiveRuntimeEnvInRealShells(t *testing.T) {
 		}
 	}
 }
+
+func TestOpenCLsMaskLeavesTheIGPUHidden(t *testing.T) {
+	h := Host{GPUs: []GPU{{Target: "gfx1036", Integrated: true}, {Target: "gfx1100"}}}
+	if env := h.RuntimeEnv(run.Env{"GPU_DEVICE_ORDINAL": "1"}, rocm.Install{}, []string{"gfx1100"}); env["HIP_VISIBLE_DEVICES"] != "1" {
+		t.Error(env)
+	}
+}
