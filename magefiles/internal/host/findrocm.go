@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"al.essio.dev/pkg/shellescape"
@@ -14,9 +15,10 @@ import (
 // FindROCm is rocm.Find for the settings, with an error that names the setting to change.
 func FindROCm(ctx context.Context, s config.Settings) (rocm.Install, error) {
 	install, err := rocm.Find(ctx, s.ROCmPath, s.ROCmVersion)
+	_, hasOwnFix := errors.AsType[*rocm.NotReadyError](err)
 	switch {
-	case err == nil:
-		return install, nil
+	case err == nil || hasOwnFix:
+		return install, err
 	case s.ROCmPath == "":
 		return install, fmt.Errorf("%w. Set ROCM_PATH to where it is, or run %s for how to install it",
 			err, self.Command("detect"))

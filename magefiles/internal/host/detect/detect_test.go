@@ -110,7 +110,7 @@ func TestInstallCommands(t *testing.T) {
 		{"ID=linuxmint\nID_LIKE=\"ubuntu debian\"", rocmtest.AMD, "sudo apt install miopen-hip-dev rocblas-dev git"},
 		{"ID=\"rocky\"\nID_LIKE=\"rhel fedora\"", rocmtest.AMD, "sudo dnf install miopen-hip-devel rocblas-devel git"},
 		{"ID=arch", rocmtest.AMD, "sudo pacman -S --needed miopen-hip rocblas git"},
-		{"ID=ubuntu", rocmtest.TheRock, "sudo apt install amdrocm-dnn-dev amdrocm-blas-dev git"},
+		{"ID=ubuntu", rocmtest.TheRock, "sudo apt install amdrocm-dnn-dev7.2 amdrocm-blas-dev7.2 git"},
 		{"ID=debian", rocmtest.Debian, "sudo apt install libmiopen-dev librocblas-dev git"},
 		{"ID=fedora", rocmtest.Fedora, "sudo dnf install miopen-devel rocblas-devel git"},
 		{"ID=gentoo", rocmtest.Fedora, ""},

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/version"
 )
 
 // requirement is something to install, and its packages under each package manager.
@@ -15,6 +17,11 @@ type requirement struct {
 
 // everywhere is a requirement whose package has one name on every distribution.
 func everywhere(name string) requirement { return requirement{name, name, name, name, name} }
+
+func (r requirement) and(other requirement) requirement {
+	return requirement{r.about + " and " + other.about, r.apt + " " + other.apt, r.dnf + " " + other.dnf,
+		r.pacman + " " + other.pacman, r.zypper + " " + other.zypper}
+}
 
 // packageManager is "apt", "dnf", "pacman" or "zypper", or "" on any other distribution.
 type packageManager string
@@ -55,15 +62,19 @@ func (p packageManager) command(requirements ...requirement) string {
 }
 
 // rocmPart picks a part's packages by where this ROCm came from: mixing sources breaks an install.
-func rocmPart(install rocm.Install, amd, distribution requirement, theRock string) requirement {
+func rocmPart(install rocm.Install, amd, distribution requirement, theRock ...string) requirement {
 	switch {
-	case strings.Contains(install.Root, "_rocm_sdk"):
+	case install.FromPip():
 		return requirement{about: "rocm[devel,libraries] and your GPU's device extra with the pip that installed " +
 			"ROCm, then run `rocm-sdk init`"}
 	case install.Layout == rocm.TheRock:
-		rpm := strings.Replace(theRock, "-dev", "-devel", 1)
-		return requirement{about: "TheRock's " + theRock + ", or unpack its whole tarball", apt: theRock, dnf: rpm,
-			zypper: rpm}
+		var names []string
+		for _, name := range theRock {
+			names = append(names, name+version.MajorMinor(install.Version)) // a bare name installs the newest ROCm
+		}
+		deb := strings.Join(names, " ")
+		rpm := strings.ReplaceAll(deb, "-dev", "-devel")
+		return requirement{about: "TheRock's " + deb + ", or unpack its whole tarball", apt: deb, dnf: rpm, zypper: rpm}
 	case install.Layout == rocm.Distribution:
 		distribution.about = amd.about
 		return distribution
@@ -73,12 +84,16 @@ func rocmPart(install rocm.Install, amd, distribution requirement, theRock strin
 
 func libraryPackage(install rocm.Install, l rocm.Library) requirement {
 	distribution := requirement{apt: "lib" + l.Stem + "-dev", dnf: l.Stem + "-devel", zypper: l.Stem + "-devel"}
-	if l.Stem == "hipblaslt" {
-		distribution.apt += " libhipblas-common-dev"
-	}
 	amd := requirement{l.Name + " with its headers", l.Package + "-dev", l.Package + "-devel", l.Package,
 		l.Package + "-devel"}
-	return rocmPart(install, amd, distribution, "amdrocm-"+l.Group+"-dev")
+	theRock := []string{"amdrocm-" + l.Group + "-dev"}
+	if l.Stem == "hipblaslt" {
+		const rpm = "hipblas-common-devel"
+		amd = amd.and(requirement{"hipblas-common", "hipblas-common-dev", rpm, "hipblas-common", rpm})
+		distribution = distribution.and(requirement{apt: "libhipblas-common-dev", dnf: rpm, zypper: rpm})
+		theRock = append(theRock, "amdrocm-hipblas-common-dev")
+	}
+	return rocmPart(install, amd, distribution, theRock...)
 }
 
 func hipPackage(install rocm.Install) requirement {
@@ -90,25 +105,27 @@ func hipPackage(install rocm.Install) requirement {
 		"amdrocm-core-sdk")
 }
 
-// installROCm says how to get all of ROCm on this host.
+// installROCm says how to get all of the recipe's ROCm on this host. AMD's current pages lead to a later one.
 func (in inspector) installROCm() string {
-	const amdGuide = "https://rocm.docs.amd.com/projects/install-on-linux/en/latest/install/quick-start.html"
+	const amdGuide = "https://rocm.docs.amd.com/projects/install-on-linux/en/docs-7.2.0/install/quick-start.html"
+	wanted := "ROCm " + version.MajorMinor(gfx.Builtin().ROCm)
+	ifOffered := "The recipe is written for " + wanted + ". If your distribution has that release: "
 	p := in.packageManager()
 	switch {
 	case in.host.WSL:
-		return "Install ROCm by AMD's guide for WSL2, with librocdxg: https://github.com/ROCm/librocdxg"
+		return "Install " + wanted + " by AMD's guide for WSL2, with librocdxg: https://github.com/ROCm/librocdxg"
 	case p == "pacman":
-		return p.command(everywhere("rocm-hip-sdk miopen-hip hipblaslt"))
+		return ifOffered + p.command(everywhere("rocm-hip-sdk miopen-hip hipblaslt"))
 	case p == "dnf" && in.host.Distros[0] == "fedora":
 		own := rocm.Install{Layout: rocm.Distribution}
 		parts := []requirement{hipPackage(own), everywhere("rocminfo")}
 		for _, library := range rocm.Libraries() {
 			parts = append(parts, libraryPackage(own, library))
 		}
-		return p.command(parts...)
+		return ifOffered + p.command(parts...)
 	case p == "":
-		return "Install ROCm by AMD's guide: " + amdGuide
+		return "Install " + wanted + " by AMD's guide: " + amdGuide
 	}
-	return "Add AMD's repository (" + amdGuide + "), then: " + p.command(everywhere("rocm")) +
+	return "Add AMD's repository for " + wanted + " (" + amdGuide + "), then: " + p.command(everywhere("rocm")) +
 		"\n(rocm-dev alone lacks the math libraries)"
 }

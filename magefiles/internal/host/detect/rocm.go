@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -11,12 +12,15 @@ import (
 
 // rocm checks for files rather than packages: metapackages have left out what they promise.
 func (in inspector) rocm(findErr error) []Check {
+	pip, notReady := errors.AsType[*rocm.NotReadyError](findErr)
 	switch {
+	case notReady:
+		return []Check{fail("ROCm", pip.Problem, pip.Fix)}
 	case findErr != nil && in.settings.ROCmPath != "":
 		return []Check{fail("ROCm", "not usable at ROCM_PATH", findErr.Error())}
 	case findErr != nil:
 		return []Check{fail("ROCm", "not in /opt, in /usr or on PATH",
-			in.installROCm()+"\nIf it is installed elsewhere, set ROCM_PATH in local.env")}
+			in.installROCm()+"\nOr "+useContainer()+"\nIf ROCm is installed elsewhere, set ROCM_PATH in local.env")}
 	}
 	install := in.install
 	parts := map[string]string{

@@ -6,16 +6,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
 // Find opens the ROCm at path or, when path is "", searches for the one nearest to preferVersion.
-func Find(ctx context.Context, path, preferVersion string) (Install, error) {
+func Find(_ context.Context, path, preferVersion string) (Install, error) {
 	if path == "" {
-		return search(ctx, "/", run.Environ(), preferVersion)
+		return search("/", run.Environ(), preferVersion)
 	}
 	root, err := filepath.Abs(path)
 	if err != nil {
@@ -36,27 +35,23 @@ func Find(ctx context.Context, path, preferVersion string) (Install, error) {
 }
 
 // search looks in the usual places below top.
-func search(ctx context.Context, top string, env run.Env, preferVersion string) (Install, error) {
+func search(top string, env run.Env, preferVersion string) (Install, error) {
 	var roots []string
 	for _, root := range slices.Concat(glob(top, "opt/rocm"), newestFirst(glob(top, "opt/rocm-*"))) {
 		roots = append(append(roots, root), cores(root)...)
 	}
 	if hipcc, err := env.LookPath("hipcc"); err == nil {
-		if target, err := filepath.EvalSymlinks(hipcc); err == nil {
-			roots = append(roots, filepath.Dir(filepath.Dir(target)))
-		}
+		roots = append(roots, filepath.Dir(filepath.Dir(resolve(hipcc))))
 	}
 	roots = append(roots, filepath.Join(top, "usr"))
-	// Only this program knows where TheRock's pip packages are.
-	sdk := run.Cmd{Name: "rocm-sdk", Args: []string{"path", "--root"}, Env: env, Timeout: time.Second}
-	if root, err := sdk.Output(ctx); err == nil {
-		roots = append(roots, root)
+	fromPip, pipErr := pipRoots(env)
+	if installs := openAll(append(roots, fromPip...)); len(installs) > 0 {
+		return choose(installs, preferVersion), nil
 	}
-	installs := openAll(roots)
-	if len(installs) == 0 {
-		return Install{}, fmt.Errorf("%w was found in /opt, in /usr or on PATH", ErrNotFound)
+	if pipErr != nil {
+		return usableParts(pipErr), pipErr
 	}
-	return choose(installs, preferVersion), nil
+	return Install{}, fmt.Errorf("%w was found in /opt, in /usr or on PATH", ErrNotFound)
 }
 
 // cores lists the folders in which TheRock keeps its releases: "core", then "core-VERSION" from the newest.
@@ -68,10 +63,8 @@ func cores(root string) []string {
 func openAll(roots []string) []Install {
 	var installs []Install
 	for _, root := range roots {
-		if resolved, err := filepath.EvalSymlinks(root); err == nil {
-			if install, err := open(resolved); err == nil {
-				installs = append(installs, install)
-			}
+		if install, err := open(resolve(root)); err == nil {
+			installs = append(installs, install)
 		}
 	}
 	return installs
@@ -116,9 +109,18 @@ func (in Install) OtherHIPFiles(top string, env run.Env) []string {
 			files = append(files, library)
 		}
 	}
-	root, _ := filepath.EvalSymlinks(in.Root)
+	root := resolve(in.Root)
 	return slices.DeleteFunc(files, func(file string) bool {
-		resolved, _ := filepath.EvalSymlinks(file)
-		return strings.HasPrefix(resolved, root+"/") || strings.HasPrefix(file, in.Root+"/")
+		resolved := resolve(file)
+		return strings.HasPrefix(resolved, root+"/") || strings.HasPrefix(file, in.Root+"/") ||
+			in.samePipInstall(resolved)
 	})
+}
+
+// resolve follows the links in a path, and leaves one that leads nowhere as it is.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
 }

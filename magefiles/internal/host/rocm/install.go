@@ -56,7 +56,16 @@ type Install struct {
 
 // open reads the install at root. A version file is all that it takes; detect judges the rest.
 func open(root string) (Install, error) {
+	// TheRock's packages fill /opt/rocm with links into the current release, but link none of its version files.
+	if firstIn(root, ".info/version") == "" && firstIn(root, "core/.info/version") != "" {
+		root = resolve(filepath.Join(root, "core"))
+	}
 	in := Install{Root: root, HIPVersion: hipVersion(root), Layout: AMD}
+	if in.FromPip() {
+		if err := checkUnpacked(filepath.Dir(root)); err != nil {
+			return usableParts(err), err
+		}
+	}
 	stated, _ := store.ReadText(filepath.Join(root, ".info", "version"))
 	in.Version = cmp.Or(version.Numeric(stated), headerVersion(root, in.HIPVersion))
 	if in.Version == "" {
@@ -120,17 +129,31 @@ func hipVersion(root string) string {
 }
 
 // headerVersion is ROCm's version where no file states it.
-// Distributions mix releases, and then HIP's is the one that counts.
+// Distributions mix releases, and then the one that HIP came with counts.
 func headerVersion(root, hip string) string {
 	if hip == "" {
 		return ""
 	}
 	core := cmp.Or(macroVersion(root, "include/rocm-core/rocm_version.h", "ROCM"),
 		macroVersion(root, "include/rocm_version.h", "ROCM"))
-	if version.MajorMinor(core) == version.MajorMinor(hip) {
+	release, exact := releaseOfHIP(hip)
+	if version.MajorMinor(core) == release || !exact && version.Compare(core, release) > 0 {
 		return core
 	}
-	return version.MajorMinor(hip)
+	return release
+}
+
+// releaseOfHIP is the ROCm that a HIP came with. The two shared their numbers until ROCm 10, whose HIP went on from
+// 7.14. For a HIP that is newer than any known here, the answer is only the oldest ROCm that it could be.
+func releaseOfHIP(hip string) (release string, exact bool) {
+	switch series := version.MajorMinor(hip); {
+	case version.Compare(series, "7.15") < 0:
+		return series, true
+	case series == "7.15":
+		return "10.0", true
+	default:
+		return "10.1", series == "7.16"
+	}
 }
 
 // macroVersion joins the numbers that a file gives for PREFIX_VERSION_MAJOR, _MINOR and _PATCH.

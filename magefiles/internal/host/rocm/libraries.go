@@ -45,16 +45,30 @@ func (in Install) Missing(library Library) []string {
 	if in.first("include/"+library.Header) == "" {
 		missing = append(missing, library.Header)
 	}
-	// Debian's hipBLASLt includes this header without depending on its package.
+	// hipBLASLt includes this header, but on Debian, on Fedora and in TheRock it does not depend on its package.
 	const common = "hipblas-common/hipblas-common.h"
-	if library.Stem == "hipblaslt" && in.Layout == Distribution && version.Major(in.Version) >= 7 &&
-		in.first("include/"+common) == "" {
+	if library.Stem == "hipblaslt" && version.Major(in.Version) >= 7 && in.first("include/"+common) == "" {
 		missing = append(missing, common)
 	}
 	if library.Shared != "" && in.LibraryFile(library.Shared) == "" {
 		missing = append(missing, library.Shared)
 	}
 	return missing
+}
+
+var rocmSoname = regexp.MustCompile(`^(lib(?:amd|hip|hsa|roc|rccl|MIOpen)[\w-]*\.so)\.\d+$`)
+
+// OtherSoname is the name under which this install has one of ROCm's libraries, if that is not the soname that a
+// program needs. It is "" if the install has the right one, or no version at all.
+func (in Install) OtherSoname(needed string) string {
+	match := rocmSoname.FindStringSubmatch(needed)
+	if match == nil || in.LibraryFile(needed) != "" {
+		return ""
+	}
+	if other := in.LibraryFile(match[1] + ".[0-9]*"); other != "" {
+		return filepath.Base(other)
+	}
+	return ""
 }
 
 var targetToken = regexp.MustCompile(`gfx[0-9a-f]+(?:(?:-\d)?-generic)?`)

@@ -66,16 +66,16 @@ func TestSearch(t *testing.T) {
 	top, env := t.TempDir(), run.Env{}
 	expect := func(prefer, want string) {
 		t.Helper()
-		if in, err := rocm.Search(t.Context(), top, env, prefer); err != nil || in.Root != filepath.Join(top, want) {
+		if in, err := rocm.Search(top, env, prefer); err != nil || in.Root != filepath.Join(top, want) {
 			t.Errorf("preferring %s: %s, %v; want %s", prefer, in.Root, err, want)
 		}
 	}
-	if _, err := rocm.Search(t.Context(), top, env, "7.2.0"); !errors.Is(err, rocm.ErrNotFound) {
+	if _, err := rocm.Search(top, env, "7.2.0"); !errors.Is(err, rocm.ErrNotFound) {
 		t.Fatal(err)
 	}
-	pip := rocmtest.Write(t, filepath.Join(top, "venv/_rocm_sdk_devel"), rocmtest.TheRock, "7.10.0")
-	env["PATH"] = testenv.Files(t, filepath.Join(top, "venv/bin"), map[string]string{"rocm-sdk": "#!/bin/sh\necho '" + pip + "'\n"})
-	expect("7.2.0", "venv/_rocm_sdk_devel")
+	rocmtest.WritePip(t, filepath.Join(top, "venv"), "7.10.0")
+	env["PATH"] = filepath.Join(top, "venv/bin")
+	expect("7.2.0", "venv/lib/python3.12/site-packages/_rocm_sdk_devel")
 
 	for _, v := range []string{"6.4.3", "7.2.1", "7.9.0", "7.14.0"} {
 		rocmtest.Write(t, filepath.Join(top, "opt/rocm-"+v), rocmtest.AMD, v)

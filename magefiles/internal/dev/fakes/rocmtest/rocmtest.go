@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -31,17 +33,58 @@ func Real(t testing.TB) rocm.Install {
 	return install
 }
 
+// hipSeries is the major and minor version of a release's HIP: 7.15 in ROCm 10.0, and 7.16 in 10.1.
+func hipSeries(version string) []string {
+	numbers := strings.Split(version, ".")
+	if minor, _ := strconv.Atoi(numbers[1]); numbers[0] == "10" {
+		return []string{"7", strconv.Itoa(15 + minor)}
+	}
+	return numbers[:2]
+}
+
+// HIPSoname is the name by which programs load a release's HIP runtime.
+func HIPSoname(version string) string { return "libamdhip64.so." + hipSeries(version)[0] }
+
+// WritePackages lays a release out as TheRock's deb and rpm packages do in /opt/rocm: in core-MAJOR.MINOR, with links
+// to its folders beside it. It returns the release's own folder.
+func WritePackages(t testing.TB, dir, version string) string {
+	t.Helper()
+	core := "core-" + strings.Join(strings.Split(version, ".")[:2], ".")
+	root := Write(t, filepath.Join(dir, core), TheRock, version)
+	for name, target := range map[string]string{
+		"core": "", "bin": "bin", "lib": "lib", "include": "include", "llvm": "lib/llvm", "amdgcn": "lib/llvm/amdgcn",
+	} {
+		if err := os.Symlink(filepath.Join(root, target), filepath.Join(dir, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return root
+}
+
+// WritePip lays a release out as TheRock's pip packages do in a venv, once unpacked, and returns its root.
+// A wrapper in the venv's bin leaves the file "ran" there if anything runs it.
+func WritePip(t testing.TB, venv, version string) string {
+	t.Helper()
+	const site, wrapper = "lib/python3.12/site-packages/", "#!/bin/sh\n: > \"${0%/*}/ran\"\n"
+	testenv.Files(t, venv, map[string]string{
+		"bin/rocm-sdk": wrapper, "bin/hipcc": wrapper, "bin/rocminfo": wrapper,
+		site + "rocm_sdk_devel/__init__.py": "", site + "_rocm_sdk_core/lib/" + HIPSoname(version): "",
+		site + "_rocm_sdk_core/bin/rocminfo": "#!/bin/sh\n",
+	})
+	return Write(t, filepath.Join(venv, site, "_rocm_sdk_devel"), TheRock, version)
+}
+
 // Write makes a whole install in root, with rocBLAS kernels for gfx1151 and gfx942, and returns root.
 // Its compilers succeed without doing anything.
 func Write(t testing.TB, root, flavour, version string) string {
 	t.Helper()
 	const program = "#!/bin/sh\n"
-	numbers := strings.Split(version, ".")
+	hip, numbers := hipSeries(version), strings.Split(version+".0", ".")
 	files := map[string]string{
 		"bin/hipcc": program, "bin/rocminfo": program,
 		"include/hip/hip_version.h": fmt.Sprintf("#define HIP_VERSION_MAJOR %s\n#define HIP_VERSION_MINOR %s\n"+
 			"#define HIP_VERSION_PATCH 26015\n",
-			numbers[0], numbers[1]),
+			hip[0], hip[1]),
 		"include/hipblas-common/hipblas-common.h": "",
 	}
 	lib, llvm, clang, kernels := "lib", "lib/llvm", "amdclang", "rocblas/library/TensileLibrary_lazy_%s.dat"
@@ -60,10 +103,14 @@ func Write(t testing.TB, root, flavour, version string) string {
 		kernels = "rocblas/5/library/TensileLibrary_lazy_%s.dat"
 		files[llvm+"/lib/clang/21/amdgcn/bitcode/ocml.bc"], files["lib/llvm-23/bin/clang++"] = "", program
 	}
+	if numbers[0] == "10" {
+		files["include/rocm-core/rocm_version.h"] = fmt.Sprintf("#define ROCM_VERSION_MAJOR %s\n"+
+			"#define ROCM_VERSION_MINOR %s\n#define ROCM_VERSION_PATCH %s\n", numbers[0], numbers[1], numbers[2])
+	}
 	files[path.Join(llvm, "bin", clang)], files[path.Join(llvm, "bin", clang+"++")] = program, program
 	for _, name := range []string{
 		"libamdhip64.so", "libhsa-runtime64.so.1", "cmake/hip/FindHIP.cmake", fmt.Sprintf(kernels, "gfx1151"),
-		fmt.Sprintf(kernels, "gfx942"),
+		fmt.Sprintf(kernels, "gfx942"), HIPSoname(version),
 	} {
 		files[path.Join(lib, name)] = ""
 	}
