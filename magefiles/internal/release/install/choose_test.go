@@ -79,7 +79,7 @@ func TestNoMatchListsTheNearestWithReasons(t *testing.T) {
 	u.fails(err, "go tool mage rebuild")
 	rest := err.Error()
 	for _, want := range []string{
-		tag + "\n      is unverified (add -unverified", "py311\n      is for Python 3.11, not 3.12", "needs ROCm 6.4 or a later 6.x, not 7.2.0",
+		tag + "\n      is unverified (add -unverified", "py311\n      is for Python 3.11, not 3.12", "needs libamdhip64.so.6, and ROCm 7.2.0 has libamdhip64.so.7",
 		"-r2\n      needs glibc 2.99, not 2.", "is for gfx1100, not gfx1151\nBuild one",
 	} {
 		var found bool

@@ -3,17 +3,22 @@ package install
 import (
 	"cmp"
 	"context"
+	"debug/elf"
 	"fmt"
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/host/detect"
 	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/host/python"
+	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/release/manifest"
+	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/version"
 )
@@ -25,6 +30,11 @@ type machine struct {
 	python   python.Interpreter
 	glibc    string // "" if unknown
 	platform string // the end of a wheel's platform tag
+
+	install        rocm.Install
+	libstdcxx      string // the file that python loads, or "" if unknown
+	glibcxx        string // the newest version in that file, or ""
+	needsContainer bool   // to build, since this ROCm cannot
 }
 
 func readMachine(ctx context.Context, o Options, python python.Interpreter) (machine, error) {
@@ -33,10 +43,46 @@ func readMachine(ctx context.Context, o Options, python python.Interpreter) (mac
 		return machine{}, err
 	}
 	h := host.Read(ctx, o.Settings.SysRoot, install)
-	m := machine{rocm: install.Version, python: python, glibc: h.Glibc}
+	m := machine{rocm: install.Version, python: python, glibc: h.Glibc, install: install}
+	m.libstdcxx = loadedLibstdcxx(ctx, python, h.RuntimeEnv(run.Environ(), install, nil))
+	m.glibcxx = newestGLIBCXX(m.libstdcxx)
+	m.needsContainer = detect.KnownNotToCompile(o.Settings, install.Version)
 	m.platform = strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64").Replace(runtime.GOARCH)
 	m.gpus, err = wantedGPUs(h, o)
 	return m, err
+}
+
+const printLibstdcxx = `
+import ctypes
+ctypes.CDLL("libstdc++.so.6")
+print(next(line.split(None, 5)[5] for line in open("/proc/self/maps") if "/libstdc++.so" in line))
+`
+
+// loadedLibstdcxx asks the interpreter, since conda's brings a library of its own. It is "" if there is no answer.
+func loadedLibstdcxx(ctx context.Context, python python.Interpreter, env run.Env) string {
+	path, err := run.Cmd{
+		Name: python.Executable, Args: []string{"-I", "-c", printLibstdcxx}, Env: env, Timeout: 30 * time.Second,
+	}.Output(ctx)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(path)
+}
+
+// newestGLIBCXX is "" for a file that does not say.
+func newestGLIBCXX(path string) (newest string) {
+	file, err := elf.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	defined, _ := file.DynamicVersions()
+	for _, each := range defined {
+		if strings.HasPrefix(each.Name, "GLIBCXX_3.") && version.Compare(each.Name, newest) > 0 {
+			newest = version.Numeric(each.Name)
+		}
+	}
+	return newest
 }
 
 // wantedGPUs is this host's best GPU. AMDGPU_TARGETS chooses among several, or stands in where none is visible.
@@ -67,11 +113,15 @@ func (m machine) String() string {
 }
 
 func (m machine) buildCommand() string {
+	toolchain, buildsWith := "", m.rocm
+	if m.needsContainer {
+		toolchain, buildsWith = "TOOLCHAIN=container ", gfx.Builtin().ROCm
+	}
 	var targets []string
 	for _, gpu := range m.gpus {
-		targets = append(targets, gfx.ForROCm(gpu, m.rocm))
+		targets = append(targets, gfx.ForROCm(gpu, buildsWith))
 	}
-	return fmt.Sprintf("%s PYTHON_BIN=%s %s rebuild",
+	return fmt.Sprintf("%s%s PYTHON_BIN=%s %s rebuild", toolchain,
 		gfx.Setting(targets...), shellescape.Quote("python"+version.MajorMinor(m.python.Version)), self.Name())
 }
 
@@ -85,6 +135,7 @@ type mismatch struct {
 const (
 	notVerified = 1 << iota
 	otherPython
+	newerLibstdcxx
 	otherROCm
 	newerGlibc
 	otherHardware
@@ -99,9 +150,10 @@ func (m machine) checkName(name manifest.Name) (mismatches []mismatch) {
 			mismatches = append(mismatches, mismatch{otherHardware, why})
 		}
 	}
-	// Another major version has other sonames, and a later minor one may use symbols that an earlier one lacks.
-	if version.Major(name.ROCm) != version.Major(m.rocm) || version.Compare(name.ROCm, version.MajorMinor(m.rocm)) > 0 {
-		why := fmt.Sprintf("needs ROCm %s or a later %d.x, not %s", name.ROCm, version.Major(name.ROCm), m.rocm)
+	// A later ROCm's wheel may use symbols that this one lacks. An earlier one's is judged by its sonames, which do not
+	// follow ROCm's number: ROCm 10 keeps those of ROCm 7.
+	if version.Compare(name.ROCm, version.MajorMinor(m.rocm)) > 0 {
+		why := fmt.Sprintf("needs ROCm %s or later, not %s", name.ROCm, m.rocm)
 		mismatches = append(mismatches, mismatch{otherROCm, why})
 	}
 	if "cp"+name.Python != m.python.ABI {
@@ -118,6 +170,23 @@ func (m machine) checkManifest(released manifest.Manifest) (mismatches []mismatc
 	if m.glibc != "" && version.Compare(released.GLIBC, m.glibc) > 0 {
 		why := fmt.Sprintf("needs glibc %s, not %s", released.GLIBC, m.glibc)
 		mismatches = append(mismatches, mismatch{newerGlibc, why})
+	}
+	if m.glibcxx != "" && version.Compare(released.GLIBCXX, m.glibcxx) > 0 {
+		why := fmt.Sprintf("needs GLIBCXX_%s, and this Python loads %s, which ends at GLIBCXX_%s "+
+			"(update it, or try a -python that is not conda's)", released.GLIBCXX, m.libstdcxx, m.glibcxx)
+		mismatches = append(mismatches, mismatch{newerLibstdcxx, why})
+	}
+	// A library that is absent altogether counts against no release: verify says what to install.
+	var needed, offered []string
+	for _, soname := range released.Needed {
+		if other := m.install.OtherSoname(soname); other != "" {
+			needed, offered = append(needed, soname), append(offered, other)
+		}
+	}
+	if len(needed) > 0 {
+		why := fmt.Sprintf("needs %s, and ROCm %s has %s",
+			strings.Join(needed, ", "), m.rocm, strings.Join(offered, ", "))
+		mismatches = append(mismatches, mismatch{otherROCm, why})
 	}
 	if !strings.HasSuffix(released.Wheel.Platform, m.platform) {
 		why := fmt.Sprintf("is for %s, not %s", released.Wheel.Platform, m.platform)

@@ -12,6 +12,7 @@ import (
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/dev/fakes/githubtest"
 	"model-paddle/magefiles/internal/dev/fakes/releasetest"
+	"model-paddle/magefiles/internal/dev/fakes/rocmtest"
 	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/host/python"
@@ -76,7 +77,9 @@ func (u *user) saw(want string) {
 }
 
 func (u *user) hasROCm(version string) {
-	u.Settings.ROCmPath = testenv.Files(u, u.TempDir(), map[string]string{".info/version": version + "-43\n"})
+	u.Settings.ROCmPath = testenv.Files(u, u.TempDir(), map[string]string{
+		".info/version": version + "-43\n", "lib/" + rocmtest.HIPSoname(version): "",
+	})
 }
 
 // hasGPUs takes each one's gfx_target_version.
@@ -135,7 +138,12 @@ func variant(change func(*wheeltest.Wheel)) wheeltest.Wheel {
 }
 
 func withROCm(version string) wheeltest.Wheel {
-	return variant(func(w *wheeltest.Wheel) { w.Identity.ROCm = version })
+	return variant(func(w *wheeltest.Wheel) {
+		w.Identity.ROCm = version
+		w.Files["paddle/libs/libphi_gpu.so"] = wheeltest.Library{
+			Needed: []string{rocmtest.HIPSoname(version)}, GPU: map[string]int{"gfx1151": 32},
+		}.String()
+	})
 }
 
 func withFile(name, content string) wheeltest.Wheel {
