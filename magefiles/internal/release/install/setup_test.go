@@ -139,7 +139,7 @@ func variant(change func(*wheeltest.Wheel)) wheeltest.Wheel {
 
 func withROCm(version string) wheeltest.Wheel {
 	return variant(func(w *wheeltest.Wheel) {
-		w.Identity.ROCm = version
+		w.Identity.ROCm, w.Identity.HIP = version, rocmtest.HIPVersion(version)
 		w.Files["paddle/libs/libphi_gpu.so"] = wheeltest.Library{
 			Needed: []string{rocmtest.HIPSoname(version)}, GPU: map[string]int{"gfx1151": 32},
 		}.String()

@@ -42,6 +42,9 @@ func hipSeries(version string) []string {
 	return numbers[:2]
 }
 
+// HIPVersion is what the HIP of a release that Write made calls itself.
+func HIPVersion(version string) string { return strings.Join(hipSeries(version), ".") + ".26015" }
+
 // HIPSoname is the name by which programs load a release's HIP runtime.
 func HIPSoname(version string) string { return "libamdhip64.so." + hipSeries(version)[0] }
 
