@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/redact"
 	"model-paddle/magefiles/internal/sys/run"
+	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
@@ -33,6 +35,9 @@ func (h Host) askRocminfo(ctx context.Context, install rocm.Install) ([]GPU, str
 	program, err := env.LookPath(cmp.Or(install.Rocminfo, "rocminfo"))
 	if err != nil {
 		return nil, "rocminfo is not installed"
+	}
+	if install.Rocminfo == "" && store.Exists(filepath.Join(filepath.Dir(program), "rocm-sdk")) {
+		return nil, "rocminfo was not asked, since TheRock's wrapper would unpack its packages first"
 	}
 	cmd := run.Cmd{Name: program, Env: env, Timeout: rocminfoTimeout}
 	// On WSL2 it can hang on its way out, with the answer still in its buffer.

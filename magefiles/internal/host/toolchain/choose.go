@@ -94,6 +94,9 @@ type lack struct {
 
 // hostLack only looks at files, since every run asks. The host checks go deeper, in the toolchain that was chosen.
 func hostLack(s config.Settings, install rocm.Install, findErr error) lack {
+	if _, isPacked := errors.AsType[*rocm.NotReadyError](findErr); isPacked {
+		return lack{what: "this host's ROCm is not ready"}
+	}
 	if findErr != nil {
 		return lack{what: "this host has no ROCm", noROCm: true}
 	}

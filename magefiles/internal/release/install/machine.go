@@ -3,7 +3,6 @@ package install
 import (
 	"cmp"
 	"context"
-	"debug/elf"
 	"fmt"
 	"runtime"
 	"slices"
@@ -21,6 +20,7 @@ import (
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/version"
+	"model-paddle/magefiles/internal/wheel/verify"
 )
 
 // machine is what a release has to fit.
@@ -45,7 +45,7 @@ func readMachine(ctx context.Context, o Options, python python.Interpreter) (mac
 	h := host.Read(ctx, o.Settings.SysRoot, install)
 	m := machine{rocm: install.Version, python: python, glibc: h.Glibc, install: install}
 	m.libstdcxx = loadedLibstdcxx(ctx, python, h.RuntimeEnv(run.Environ(), install, nil))
-	m.glibcxx = newestGLIBCXX(m.libstdcxx)
+	m.glibcxx = verify.NewestGLIBCXX(m.libstdcxx)
 	m.needsContainer = detect.KnownNotToCompile(o.Settings, install.Version)
 	m.platform = strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64").Replace(runtime.GOARCH)
 	m.gpus, err = wantedGPUs(h, o)
@@ -67,22 +67,6 @@ func loadedLibstdcxx(ctx context.Context, python python.Interpreter, env run.Env
 		return ""
 	}
 	return strings.TrimSpace(path)
-}
-
-// newestGLIBCXX is "" for a file that does not say.
-func newestGLIBCXX(path string) (newest string) {
-	file, err := elf.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	defined, _ := file.DynamicVersions()
-	for _, each := range defined {
-		if strings.HasPrefix(each.Name, "GLIBCXX_3.") && version.Compare(each.Name, newest) > 0 {
-			newest = version.Numeric(each.Name)
-		}
-	}
-	return newest
 }
 
 // wantedGPUs is this host's best GPU. AMDGPU_TARGETS chooses among several, or stands in where none is visible.

@@ -10,6 +10,7 @@ import (
 
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/version"
 	"model-paddle/magefiles/internal/wheel"
@@ -37,7 +38,7 @@ func checkFit(s subject, m machine) (target string, checks []Check) {
 	audit := s.audit
 	checks = []Check{fitVendor(audit), fitPython(s), fitGlibc(audit.GLIBC, m.host.Glibc)}
 	if audit.Identity != nil {
-		checks = append(checks, fitROCm(audit.Identity.ROCm, m.rocm.Version))
+		checks = append(checks, fitROCm(*audit.Identity, m.rocm))
 	}
 	// Under an override only HIP can say what the GPU passes for, and checkLoader asks it.
 	best, found := m.host.Best()
@@ -120,14 +121,21 @@ func fitGlibc(needed, have string) Check {
 	return passed("glibc", have)
 }
 
-func fitROCm(built, have string) Check {
+// fitROCm goes by HIP's major version, which the sonames follow: ROCm 10 keeps those of ROCm 7.
+func fitROCm(built wheel.Identity, have rocm.Install) Check {
 	const name = "ROCm version"
-	if built != "" && have != "" && version.Major(built) != version.Major(have) {
-		return failed(name, ImportFailed,
-			fmt.Sprintf("the wheel was built for ROCm %s, and this host has ROCm %s", built, have),
-			fmt.Sprintf("Set ROCM_PATH to a ROCm %d, or run %s.", version.Major(built), self.Command("rebuild")))
+	if built.ROCm == "" || have.Version == "" || version.Major(built.ROCm) == version.Major(have.Version) {
+		return passed(name, have.Version)
 	}
-	return passed(name, have)
+	check := failed(name, ImportFailed,
+		fmt.Sprintf("the wheel was built for ROCm %s, and this host has ROCm %s", built.ROCm, have.Version),
+		fmt.Sprintf("Set ROCM_PATH to a ROCm %d, or run %s.", version.Major(built.ROCm), self.Command("rebuild")))
+	if built.HIP == "" || version.Major(built.HIP) != version.Major(have.HIPVersion) {
+		return check
+	}
+	warning := passed(name, check.Detail)
+	warning.Status, warning.Fix = StatusWarning, "If it fails, set TOOLCHAIN=container."
+	return warning
 }
 
 func fitGPU(built []string, target string, m machine) Check {

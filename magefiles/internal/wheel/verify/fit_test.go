@@ -9,6 +9,7 @@ import (
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/dev/fakes/wheeltest"
 	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/wheel"
 )
@@ -125,4 +126,14 @@ func TestOverrideIsRecorded(t *testing.T) {
 
 	result = verdict(t, Options{Settings: settings, Python: venvWith(t, tiny(t, "", builtFor("gfx1151")))}, WrongGPUTarget, 1)
 	wantText(t, printed(result), "Unset HSA_OVERRIDE_GFX_VERSION")
+}
+
+func TestROCm10IsTriedWithAWheelForROCm7(t *testing.T) {
+	ten := rocm.Install{Version: "10.0.0", HIPVersion: "7.15.26015"}
+	if check := fitROCm(wheel.Identity{ROCm: "7.2.0", HIP: "7.2.26015"}, ten); check.Status != StatusWarning {
+		t.Errorf("the same HIP: %+v", check)
+	}
+	if check := fitROCm(wheel.Identity{ROCm: "6.4.1", HIP: "6.4.43483"}, ten); !check.blocks() {
+		t.Errorf("another HIP: %+v", check)
+	}
 }

@@ -117,7 +117,7 @@ func fitLibstdcxx(needed, path string) Check {
 		return failed(name, ImportFailed, "this Python cannot load libstdc++.so.6",
 			"Install the distribution's libstdc++ package.")
 	}
-	offered := newestGLIBCXX(path)
+	offered := NewestGLIBCXX(path)
 	if offered != "" && version.Compare(needed, offered) > 0 {
 		return failed(name, ImportFailed,
 			fmt.Sprintf("the wheel needs GLIBCXX_%s, and this Python loads %s, which ends at GLIBCXX_%s",
@@ -127,8 +127,8 @@ func fitLibstdcxx(needed, path string) Check {
 	return passed(name, "GLIBCXX_"+offered)
 }
 
-// newestGLIBCXX is "" for a file that does not say; the import then decides.
-func newestGLIBCXX(path string) (newest string) {
+// NewestGLIBCXX is "" for a file that does not say; the import then decides.
+func NewestGLIBCXX(path string) (newest string) {
 	file, err := elf.Open(path)
 	if err != nil {
 		return ""
