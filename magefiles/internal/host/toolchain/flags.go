@@ -92,6 +92,10 @@ func (c *container) wslFlags() []string {
 		}
 		flags = append(flags, mount(found[0], "/usr/lib/"+library.name, "readonly")...)
 	}
+	// Later versions of librocdxg keep their list of GPUs in a file.
+	if list := c.onHost("opt/rocm/share/rocdxg/dids.conf"); store.Exists(list) {
+		flags = append(flags, mount(list, "/usr/share/rocdxg/dids.conf", "readonly")...)
+	}
 	return flags
 }
 

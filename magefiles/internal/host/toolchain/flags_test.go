@@ -29,9 +29,10 @@ func TestTheGPUIsPassedInAsEachHostNeeds(t *testing.T) {
 		"rootless Docker": {rootlessDocker, radeon, []string{devices, "--user 0:0"}, []string{"--group-add"}},
 		"SELinux":         {rootlessPodman, map[string]string{"sys/fs/selinux/enforce": "1"}, []string{"--security-opt label=disable"}, nil},
 		"WSL2": {
-			rootfulDocker, map[string]string{"dev/dxg": "", "usr/lib/wsl/lib/libdxcore.so": "", "opt/rocm-7.2.0/lib/librocdxg.so": ""},
+			rootfulDocker, map[string]string{"dev/dxg": "", "usr/lib/wsl/lib/libdxcore.so": "",
+				"opt/rocm-7.2.0/lib/librocdxg.so": "", "opt/rocm/share/rocdxg/dids.conf": ""},
 			[]string{
-				"--device /dev/dxg", "HSA_ENABLE_DXG_DETECTION=1",
+				"--device /dev/dxg", "HSA_ENABLE_DXG_DETECTION=1", "target=/usr/share/rocdxg/dids.conf",
 				"wsl/lib/libdxcore.so,target=/usr/lib/libdxcore.so,readonly", "7.2.0/lib/librocdxg.so,target=/usr/lib/librocdxg.so,readonly",
 			},
 			[]string{"/dev/kfd"},
