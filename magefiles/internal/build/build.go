@@ -129,8 +129,11 @@ func (j *job) open(ctx context.Context) (err error) {
 	if j.recipe, err = recipe.Load(j.patches()); err != nil {
 		return err
 	}
-	if j.setup, err = newSetup(ctx, j.Settings, j.Goal > Prepare); err != nil {
+	if j.setup, err = newSetup(ctx, &j.Settings, j.Goal > Prepare); err != nil {
 		return err
+	}
+	if j.chose != "" && !j.ShowHost { // the host's report has the same line
+		j.UI.Info("Chose %s", j.chose)
 	}
 	if err := CheckCachePath(j.Settings.Cache); err != nil {
 		if j.Goal > Prepare {

@@ -2,10 +2,13 @@ package build
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"time"
 
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -43,11 +46,14 @@ func (j *job) checkHost(ctx context.Context) error {
 		}
 		for _, check := range report.Checks {
 			if !j.ShowHost && !check.OK && !check.Critical {
-				j.UI.Warn("%s\n    %s", check.Detail, check.Fix)
+				j.UI.Warn("%s: %s\n    %s", check.Name, check.Detail, check.Fix)
 			}
 		}
-		if err := detect.CheckDefaultTarget(s, report.Host, report.ROCm); err != nil {
-			return err
+		// rocminfo can fail once and then answer. Hours are not spent on the default because of that.
+		if own := report.Settings["AMDGPU_TARGETS"]; own != strings.Join(s.Targets, ";") {
+			return fmt.Errorf("this host's GPU did not show at first, so %s was chosen. "+
+				"Put this line in local.env, and run the command again:\n  %s",
+				strings.Join(s.Targets, ", "), gfx.Setting(own))
 		}
 		return report.Err()
 	})
@@ -61,7 +67,7 @@ func (j *job) warnOfVersions() {
 		checks = append(checks, detect.PaddleVersion(s, ref))
 	}
 	if j.Goal == Prepare {
-		checks = append(checks, detect.ROCmVersion(s, j.rocm.Version))
+		checks = append(checks, detect.ROCmVersion(s, j.rocm.Version), detect.PythonVersion(j.python))
 	}
 	for _, check := range checks {
 		if !check.OK {

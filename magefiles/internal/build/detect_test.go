@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/sys/ui"
 )
 
@@ -25,9 +27,35 @@ func TestAnUntestedVersionIsNamedUnlessDetectHasDoneSo(t *testing.T) {
 			Chosen: map[string]string{"PADDLE_TAG": "the tag's line", "PADDLE_COMMIT": "the commit's line"},
 		}}}
 		j.prepared.Revision.Ref, j.rocm.Version = c.ref, c.rocm
+		j.python = python.Interpreter{Version: "3.12.1", ABI: "cp312"}
 		j.warnOfVersions()
 		if got := out.String(); !strings.Contains(got, c.want) || (got == "") != (c.want == "") || strings.Count(got, "\n") > 1 {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func TestPrepareWarnsOfAPythonNewerThanPaddle(t *testing.T) {
+	var out strings.Builder
+	j := job{Options: Options{Goal: Prepare, UI: &ui.Printer{W: &out}}}
+	j.python = python.Interpreter{Version: "3.14.0", ABI: "cp314"}
+	if j.warnOfVersions(); !strings.Contains(out.String(), "Python 3.14.0 (cp314) is untested") {
+		t.Errorf("got %q", &out)
+	}
+}
+
+func TestEveryCommandUsesTheTreeOfTheHostsGPU(t *testing.T) {
+	m := newMachine(t)
+	m.options.Goal = Prepare
+	testenv.Files(t, m.options.Settings.SysRoot, map[string]string{
+		"sys/class/kfd/kfd/topology/nodes/1/properties": "simd_count 192\ngfx_target_version 90402\n",
+	})
+	r := m.try()
+	m.must(r.err)
+	if !strings.Contains(r.Tree.Key(), "-gfx942-") || !strings.Contains(r.said, "Chose gfx942 (this host's GPU) and Python 3.") {
+		t.Errorf("the tree is %s, after:\n%s", r.Tree, r.said)
+	}
+	if tree, _, err := Prepared(t.Context(), m.options.Settings); err != nil || tree != r.Tree.Source() {
+		t.Errorf("exportPatches would read %s: %v", tree, err)
 	}
 }

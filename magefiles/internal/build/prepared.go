@@ -15,11 +15,11 @@ import (
 
 // Prepared is the source tree that the settings name, and the commit that its recipe starts from.
 func Prepared(ctx context.Context, s config.Settings) (tree, baseCommit string, err error) {
-	p, last, err := lastPrepared(ctx, s)
+	p, last, err := lastPrepared(ctx, &s)
 	return p.tree.Source(), last.Revision.Commit, err
 }
 
-func lastPrepared(ctx context.Context, s config.Settings) (p setup, last prepared, err error) {
+func lastPrepared(ctx context.Context, s *config.Settings) (p setup, last prepared, err error) {
 	if p, err = newSetup(ctx, s, false); err != nil {
 		return p, last, err
 	}
@@ -32,7 +32,7 @@ func lastPrepared(ctx context.Context, s config.Settings) (p setup, last prepare
 
 // Plain is how to configure the prepared tree by hand, for the benchmark's peers.
 func Plain(ctx context.Context, s config.Settings) (cmakeArgs []string, env run.Env, err error) {
-	p, last, err := lastPrepared(ctx, s)
+	p, last, err := lastPrepared(ctx, &s)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -11,10 +11,12 @@ import (
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/host/detect"
 	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/version"
@@ -26,15 +28,17 @@ type setup struct {
 	python python.Interpreter
 	wave   int
 	tree   cache.Tree
+	chose  string // what the user left open, for them to read
 }
 
 // newSetup can do without ROCm, since preparing the source needs only its version.
-func newSetup(ctx context.Context, s config.Settings, needROCm bool) (p setup, err error) {
+// It writes the targets that it chose into s, where every step reads them.
+func newSetup(ctx context.Context, s *config.Settings, needROCm bool) (p setup, err error) {
 	bad := func(key string, err error) error { return fmt.Errorf("%s: %s: %w", s.Where(key), key, err) }
-	if p.wave, err = gfx.CommonWave(s.Targets); err != nil {
+	if _, err = gfx.CommonWave(s.Targets); err != nil {
 		return p, bad("AMDGPU_TARGETS", err)
 	}
-	p.rocm, err = host.FindROCm(ctx, s)
+	p.rocm, err = host.FindROCm(ctx, *s)
 	switch {
 	case err != nil && s.ROCmPath != "":
 		return p, err
@@ -43,29 +47,39 @@ func newSetup(ctx context.Context, s config.Settings, needROCm bool) (p setup, e
 	case err != nil:
 		return p, fmt.Errorf("%w. To try the tool without ROCm, run %s", err, self.Command("rehearse"))
 	}
+	targets, err := host.ChooseTargets(ctx, *s, p.rocm)
+	if err != nil {
+		return p, err
+	}
+	s.Targets, p.wave = targets.Targets, gfx.WaveSize(targets.Targets[0])
 	for _, target := range s.Targets {
 		if err := gfx.CheckROCm(target, p.rocm.Version); err != nil {
 			return p, bad("AMDGPU_TARGETS", err)
 		}
 	}
-	if p.python, err = Python(ctx, s); err != nil {
+	interpreter, err := Python(ctx, *s)
+	if err != nil {
 		return p, err
 	}
-	p.tree = cache.Tree(filepath.Join(cache.Work(realPath(s.Cache)), p.key(s)))
+	p.python, p.chose = interpreter.Interpreter, detect.Choices(targets, interpreter)
+	p.tree = cache.Tree(filepath.Join(cache.Work(realPath(s.Cache)), p.key(*s)))
 	return p, errors.Join(
 		checkPath("MODEL_PADDLE_CACHE", s.Cache),
 		checkPath("ROCM_PATH", p.rocm.Root),
 		checkPath("PYTHON_BIN", p.python.BasePrefix))
 }
 
-// Python is the interpreter that the settings name.
-func Python(ctx context.Context, s config.Settings) (python.Interpreter, error) {
-	interpreter, err := python.Inspect(ctx, s.Python)
-	if err != nil {
-		err = fmt.Errorf("%s: PYTHON_BIN: %w. Set it to an installed Python; %s prints the install command",
-			s.Where("PYTHON_BIN"), err, self.Command("detect"))
+// Python is the interpreter that the settings come to.
+func Python(ctx context.Context, s config.Settings) (python.Choice, error) {
+	choice, err := python.Finder{Env: run.Environ()}.Choose(ctx, s)
+	switch {
+	case err == nil:
+		return choice, nil
+	case s.Chosen["PYTHON_BIN"] == "":
+		return choice, fmt.Errorf("%w. %s says how to install one", err, self.Command("detect"))
 	}
-	return interpreter, err
+	return choice, fmt.Errorf("%s: PYTHON_BIN: %w. Correct or remove it; %s names a Python to use",
+		s.Where("PYTHON_BIN"), err, self.Command("detect"))
 }
 
 // key names a tree and its wheel's folder. A hash tells apart what the readable part cannot.

@@ -203,10 +203,13 @@ func refusals(t *testing.T, cloner, u user) {
 	other := t.TempDir()
 	testenv.Commit(t, other, map[string]string{"cmake/hip.cmake": "# rewritten\n"})
 	u.with("PADDLE_REPO", other, "PADDLE_TAG", "HEAD").start(t, "prepare").ends(t, 1, "untested", "c01-rocm-layout", "cmake/hip.cmake", "HIP_PATH")
-	radeon := testenv.Files(t, t.TempDir(), map[string]string{ // a synthetic host
-		"sys/class/kfd/kfd/topology/nodes/1/properties": "simd_count 192\nsimd_per_cu 2\ngfx_target_version 110000\n",
-	})
-	u.with("GHW_CHROOT", radeon).start(t, "build").ends(t, 1, "AMDGPU_TARGETS=gfx1100")
+	withGPU := func(version string) user { // a synthetic host
+		return u.with("GHW_CHROOT", testenv.Files(t, t.TempDir(), map[string]string{
+			"sys/class/kfd/kfd/topology/nodes/1/properties": "simd_count 192\nsimd_per_cu 2\ngfx_target_version " + version + "\n",
+		}))
+	}
+	withGPU("100300").start(t, "build").ends(t, 1, "is not supported", "AMDGPU_TARGETS=gfx1030")
+	withGPU("110000").start(t, "exportPatches").ends(t, 1, "-gfx1100-", "has not been prepared")
 }
 
 func changes(t *testing.T, u user, tree cache.Tree) {

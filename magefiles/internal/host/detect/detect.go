@@ -4,7 +4,6 @@ package detect
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/store"
@@ -39,6 +39,10 @@ type inspector struct {
 	top      string // system folders such as /usr are looked for below it
 	install  rocm.Install
 	host     host.Host
+
+	pythons     pythons
+	choice      host.TargetChoice
+	unsupported error // why the choice is not one to build unasked
 }
 
 // Run makes every check. It changes nothing on the host.
@@ -54,24 +58,34 @@ func (in inspector) run(parent context.Context) Report {
 
 	// Whatever starts a program runs side by side, so that a slow one delays no other.
 	var group sync.WaitGroup
-	var python, headers []Check
+	var found pythons
+	var headers []Check
 	early := in // a copy, since in.host is written while these run
-	group.Go(func() { python = early.python(ctx) })
+	group.Go(func() { found = early.findPythons(ctx) })
 	group.Go(func() { headers = early.headers(ctx) })
 	in.host = host.Read(parent, in.settings.SysRoot, in.install)
+	in.choice, in.unsupported = in.host.ChooseTargets(in.settings, in.install)
 	compiles := in.compiles(ctx)
 	group.Wait()
+	in.pythons = found
 
 	report := Report{
 		SchemaVersion: store.SchemaVersion, Host: in.host, ROCm: in.install, GPUs: []GPU{},
 		Checks: slices.Concat(in.gpu(), in.targets(), in.rocm(rocmErr), headers, compiles,
-			python, in.tools(), in.resources(), in.conflicts()),
-		Settings: map[string]string{}, Recommended: in.recommended(),
+			in.python(), in.tools(), in.resources(), in.conflicts()),
+		Settings: map[string]string{}, Recommended: in.recommended(), Chose: Choices(in.choice, found.choice),
+	}
+	if in.unsupported != nil {
+		report.Chose = found.choice.String()
 	}
 	for _, gpu := range in.host.GPUs {
 		report.GPUs = append(report.GPUs, GPU{gpu, gfx.Builtin().Tier(gpu.Target, in.install.Version)})
 	}
 	maps.Copy(report.Settings, in.settings.Values)
+	report.Settings[targetsKey] = strings.Join(in.choice.Targets, ";")
+	if found.choice.Reason != "" {
+		report.Settings[pythonKey] = found.choice.Executable
+	}
 	report.Settings["ROCM_PATH"] = cmp.Or(in.settings.ROCmPath, in.install.Root)
 	report.Settings[jobsKey] = strconv.Itoa(cmp.Or(in.settings.Jobs, in.host.Jobs()))
 	report.finish(in.packageManager())
@@ -80,64 +94,59 @@ func (in inspector) run(parent context.Context) Report {
 
 const (
 	targetsKey = "AMDGPU_TARGETS"
+	pythonKey  = "PYTHON_BIN"
 	jobsKey    = "CMAKE_BUILD_PARALLEL_LEVEL"
 )
 
-// CheckDefaultTarget stops a build that would spend hours on the default target while the host's GPU is another.
-// A target that the user chose always passes, since the wheel may be meant for another machine.
-func CheckDefaultTarget(s config.Settings, h host.Host, install rocm.Install) error {
-	in := inspector{settings: s, host: h, install: install}
-	gpu, uncovered := in.uncoveredGPU()
-	if !uncovered || s.Chosen[targetsKey] != "" {
-		return nil
-	}
-	return fmt.Errorf("this host's GPU is %s, and the default target is %s. "+
-		"Put this line in local.env, and run the command again:\n  %s\n"+
-		"To build for another machine, use %s instead",
-		gpu.Target, strings.Join(s.Targets, ", "), gfx.Setting(in.advisedTargets()...), gfx.Setting(s.Targets...))
+// Choices says in one line what was chosen for the user, and why. It is "" when the user chose everything.
+func Choices(targets host.TargetChoice, interpreter python.Choice) string {
+	return strings.Join(slices.DeleteFunc([]string{targets.String(), interpreter.String()},
+		func(text string) bool { return text == "" }), " and ")
 }
 
 // uncoveredGPU gives the host's best GPU, and true if a wheel for the targets in force would run on none of its GPUs.
 // A card that only lacks its driver counts as one of them.
 func (in inspector) uncoveredGPU() (host.GPU, bool) {
-	gpus := slices.Concat(in.host.GPUs, in.host.Undriven)
-	own := host.Host{GPUs: slices.DeleteFunc(gpus, func(g host.GPU) bool { return g.Target == "" })}
-	best, found := own.Best()
-	return best, found && !own.Serves(in.settings.Targets)
+	own := in.host.WithUndriven()
+	best, found := own.Preferred()
+	return best, found && !own.Serves(in.choice.Targets)
 }
 
 func (in inspector) rocmVersion() string { return cmp.Or(in.install.Version, in.settings.ROCmVersion) }
 
-// advisedTargets are the targets to recommend: ones that run on this host, and that this ROCm can compile for.
+// advisedTargets are the targets to recommend: ones that run on this host, that this ROCm can compile for, and
+// that one wheel can hold.
 func (in inspector) advisedTargets() []string {
 	if gpu, uncovered := in.uncoveredGPU(); uncovered {
 		return []string{gfx.ForROCm(gpu.Target, in.rocmVersion())}
 	}
-	targets := slices.Clone(in.settings.Targets)
+	targets := slices.Clone(in.choice.Targets)
 	for i, target := range targets {
 		if gfx.CheckROCm(target, in.rocmVersion()) != nil {
 			targets[i] = gfx.ForROCm(target, in.rocmVersion())
 		}
 	}
-	return store.SortedSet(targets)
-}
-
-// buildTargets are the ones worth checking: the user's choice, or else what the user is about to be told to choose.
-func (in inspector) buildTargets() []string {
-	if in.settings.Chosen[targetsKey] != "" {
-		return in.settings.Targets
+	wave := gfx.WaveSize(targets[0])
+	for _, target := range targets {
+		if in.host.WithUndriven().Serves([]string{target}) {
+			wave = gfx.WaveSize(target)
+		}
 	}
-	return in.advisedTargets()
+	return store.SortedSet(slices.DeleteFunc(targets, func(target string) bool { return gfx.WaveSize(target) != wave }))
 }
 
-// supportedTargets is buildTargets without those that this ROCm has dropped, which fail a check of their own.
+// supportedTargets is the targets in force without those that this ROCm has dropped, which fail a check of their own.
 func (in inspector) supportedTargets() []string {
 	dropped := func(target string) bool { return gfx.CheckROCm(target, in.install.Version) != nil }
-	return slices.DeleteFunc(slices.Clone(in.buildTargets()), dropped)
+	return slices.DeleteFunc(slices.Clone(in.choice.Targets), dropped)
 }
 
 func (in inspector) recommended() map[string]string {
-	advice := map[string]string{targetsKey: strings.Join(in.advisedTargets(), ";"), jobsKey: strconv.Itoa(in.host.Jobs())}
+	jobs := min(cmp.Or(in.settings.Jobs, in.host.Jobs()), in.host.Jobs())
+	advice := map[string]string{targetsKey: strings.Join(in.advisedTargets(), ";"), jobsKey: strconv.Itoa(jobs)}
+	if name := in.advisedPython(); name != "" {
+		advice[pythonKey] = name
+	}
 	if in.install.Root != "" {
 		advice["ROCM_PATH"], advice["ROCM_VERSION"] = in.install.Root, in.install.Version
 	}

@@ -26,15 +26,17 @@ func TestEachFaultOnASyntheticHost(t *testing.T) {
 		status     Status
 		noes, says string
 	}{
-		"sound":        {func(*synthetic) {}, Ready, "", ""},
-		"sound WSL2":   {func(s *synthetic) { s.wsl("echo Name: gfx1151") }, Ready, "", ""},
-		"no GPU":       {func(s *synthetic) { s.remove("sys") }, Warnings, "GPU", "built here but not checked"},
-		"no /dev/kfd":  {func(s *synthetic) { s.remove("dev/kfd") }, Warnings, "device files", "--device /dev/kfd"},
-		"no librocdxg": {func(s *synthetic) { s.wsl("exit 1") }, Warnings, "GPU", "Install librocdxg into"},
-		"old kernel":   {func(s *synthetic) { s.write("proc/sys/kernel/osrelease", "6.8.0-51") }, Warnings, "kernel", "before 6.18.4"},
-		"other GPU":    {func(s *synthetic) { s.gpu(90402) }, Warnings, targetsKey, "put AMDGPU_TARGETS=gfx942 in local.env"},
-		"removed GPU":  {func(s *synthetic) { s.gpu(90401); s.choose("gfx942") }, Warnings, targetsKey, "newer driver"},
-		"both widths":  {func(s *synthetic) { s.choose("gfx1151", "gfx942") }, Critical, targetsKey, "local.env:7"},
+		"sound":            {func(*synthetic) {}, Ready, "", ""},
+		"sound WSL2":       {func(s *synthetic) { s.wsl("echo Name: gfx1151") }, Ready, "", ""},
+		"no GPU":           {func(s *synthetic) { s.remove("sys") }, Warnings, "GPU", "built here but not checked"},
+		"no /dev/kfd":      {func(s *synthetic) { s.remove("dev/kfd") }, Warnings, "device files", "--device /dev/kfd"},
+		"no librocdxg":     {func(s *synthetic) { s.wsl("exit 1") }, Warnings, "GPU", "Install librocdxg into"},
+		"old kernel":       {func(s *synthetic) { s.write("proc/sys/kernel/osrelease", "6.8.0-51") }, Warnings, "kernel", "before 6.18.4"},
+		"other GPU":        {func(s *synthetic) { s.gpu(90402) }, Ready, "", ""},
+		"other GPU chosen": {func(s *synthetic) { s.gpu(90402); s.choose("gfx1151") }, Warnings, targetsKey, "put AMDGPU_TARGETS=gfx942 in local.env"},
+		"unsupported GPU":  {func(s *synthetic) { s.gpu(90401) }, Critical, targetsKey, "gfx941, is not supported"},
+		"removed GPU":      {func(s *synthetic) { s.gpu(90401); s.choose("gfx942") }, Warnings, targetsKey, "newer driver"},
+		"both widths":      {func(s *synthetic) { s.choose("gfx1151", "gfx942") }, Critical, targetsKey, "local.env:7"},
 		"removed target": {func(s *synthetic) { s.remove("sys"); s.choose("gfx940") }, Critical,
 			"GPU, target gfx940", "set in local.env:7, names a target that this ROCm has dropped\nROCm 7.2.0 cannot compile for gfx940"},
 		"unknown target": {func(s *synthetic) { s.choose("gfx1151", "gfx1250") }, Warnings,
@@ -70,9 +72,10 @@ func TestEachFaultOnASyntheticHost(t *testing.T) {
 		"no Python": {func(s *synthetic) { s.remove("bin/python3.12") }, Critical, "Python",
 			"sudo apt install python3.12 python3.12-dev python3.12-venv"},
 		"old Python":   {func(s *synthetic) { s.python("3.8.10", true) }, Critical, "Python", "too old"},
+		"new Python":   {func(s *synthetic) { s.python("3.14.0", true) }, Warnings, "Python", "3.14.0 (cp314) is untested"},
 		"no venv":      {func(s *synthetic) { s.python("3.10.4", false) }, Critical, "Python venv", "sudo apt install python3.10-venv"},
-		"no Python.h":  {func(s *synthetic) { s.remove("py") }, Critical, "Python headers, libpython", "sudo apt install python3.12-dev"},
-		"conda":        {func(s *synthetic) { s.write("py/conda-meta/history", "") }, Warnings, "no conda Python", "libstdc++"},
+		"no Python.h":  {func(s *synthetic) { s.remove("usr") }, Critical, "Python headers, libpython", "sudo apt install python3.12-dev"},
+		"conda":        {func(s *synthetic) { s.write("usr/conda-meta/history", "") }, Warnings, "no conda Python", "libstdc++"},
 		"no make":      {func(s *synthetic) { s.remove("bin/make") }, Critical, "make", "sudo apt install make"},
 		"full disk":    {func(s *synthetic) { s.needs.Disk = 1 << 62 }, Critical, "disk", "MODEL_PADDLE_CACHE"},
 		"many jobs":    {func(s *synthetic) { s.settings.Jobs = 17 }, Warnings, "jobs", "is 17"},
@@ -159,27 +162,6 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func TestCheckDefaultTarget(t *testing.T) {
-	card, igpu := host.GPU{Target: "gfx1100"}, host.GPU{Target: "gfx1036", Integrated: true, ComputeUnits: 99}
-	for _, c := range []struct {
-		host          host.Host
-		chosen, wants string
-	}{
-		{host.Host{}, "", ""},
-		{host.Host{GPUs: []host.GPU{card, {Target: "gfx1151", Integrated: true}}}, "", ""},
-		{host.Host{GPUs: []host.GPU{card}}, "the environment", ""},
-		{host.Host{GPUs: []host.GPU{igpu, card}}, "", "gfx1100"},
-		{host.Host{Undriven: []host.GPU{{}, card}}, "", "gfx1100"},
-		{host.Host{GPUs: []host.GPU{{Target: "gfx941"}}}, "", "gfx942"},
-	} {
-		s := config.Settings{Targets: []string{"gfx1151"}, Chosen: map[string]string{targetsKey: c.chosen}}
-		err := CheckDefaultTarget(s, c.host, rocm.Install{Version: "7.2.0"})
-		if (err != nil) != (c.wants != "") || err != nil && !strings.Contains(err.Error(), "\n  AMDGPU_TARGETS="+c.wants+"\n") {
-			t.Errorf("%+v: %v", c, err)
-		}
-	}
-}
-
 func TestOutput(t *testing.T) {
 	s := newSynthetic(t, rocmtest.AMD)
 	s.gpu(90402)
@@ -188,16 +170,16 @@ func TestOutput(t *testing.T) {
 	r := s.report()
 	var text strings.Builder
 	r.Print(&ui.Printer{W: &text})
-	ending := "  AMDGPU_TARGETS=gfx942\n  ROCM_PATH=" + s.top + "/rocm\n  ROCM_VERSION=7.2.0\n  CMAKE_BUILD_PARALLEL_LEVEL=1\n"
-	for _, want := range []string{"2 partitions (tier: ", "AMD's layout", "  Y  HIP compile gfx942", "  N  memory"} {
+	ending := "  AMDGPU_TARGETS=gfx942\n  PYTHON_BIN=3.12\n  ROCM_PATH=" + s.top + "/rocm\n  ROCM_VERSION=7.2.0\n  CMAKE_BUILD_PARALLEL_LEVEL=1\n"
+	for _, want := range []string{"2 partitions (tier: ", "AMD's layout", "Chose   gfx942 (this host's GPU) and Python 3.12.1", "  Y  HIP compile gfx942", "  N  memory"} {
 		if !strings.Contains(text.String(), want) || !strings.HasSuffix(text.String(), ending) {
 			t.Fatalf("no %q, or the wrong ending:\n%s", want, &text)
 		}
 	}
 	data, _ := json.Marshal(r)
 	for _, want := range []string{
-		`{"schema_version":1,"status":"warnings"`, `"gpus":[{"target":"gfx942"`, `"version":"7.2.0"`, `{"name":"GPU","ok":true`, `"fix":"To build`,
-		`"settings":{"CMAKE_BUILD_PARALLEL_LEVEL":"1"`, `"recommended":{"AMDGPU_TARGETS":"gfx942"`,
+		`{"schema_version":1,"status":"warnings"`, `"gpus":[{"target":"gfx942"`, `"version":"7.2.0"`, `{"name":"GPU","ok":true`, `"fix":"Add swap`,
+		`"settings":{"AMDGPU_TARGETS":"gfx942","CMAKE_BUILD_PARALLEL_LEVEL":"1"`, `"recommended":{"AMDGPU_TARGETS":"gfx942"`,
 	} {
 		if !strings.Contains(string(data), want) {
 			t.Errorf("no %s in %s", want, data)

@@ -32,7 +32,7 @@ func newSynthetic(t *testing.T, flavour string) *synthetic {
 			Targets: []string{"gfx1151"}, Chosen: map[string]string{"ROCM_PATH": "local.env:2"},
 		},
 	}}
-	for _, name := range []string{"dev/kfd", "dev/dri/renderD128", "py/Python.h", "py/libpython.so", "bin/git", "bin/make", "bin/patch"} {
+	for _, name := range []string{"dev/kfd", "dev/dri/renderD128", "usr/Python.h", "usr/libpython.so", "bin/git", "bin/make", "bin/patch"} {
 		s.write(name, "#!/bin/sh\n")
 	}
 	s.write("etc/os-release", "PRETTY_NAME=\"Ubuntu 24.04\"\nID=ubuntu\nID_LIKE=debian\n")
@@ -57,10 +57,10 @@ func (s *synthetic) gpu(version int) {
 	s.write(gpuNode, fmt.Sprintf("simd_count 80\ngfx_target_version %d\ndrm_render_minor 128\n", version))
 }
 
-func (s *synthetic) python(version string, venv bool) {
+func (s *synthetic) python(release string, venv bool) {
 	s.write("bin/python3.12", fmt.Sprintf("#!/bin/sh\necho '{\"version\": %q, \"has_venv\": %t, \"base_prefix\": %q, "+
-		"\"include\": %[3]q, \"library\": %q}'\n",
-		version, venv, s.top+"/py", s.top+"/py/libpython.so"))
+		"\"include\": %[3]q, \"library\": %q, \"abi\": %q}'\n",
+		release, venv, s.top+"/usr", s.top+"/usr/libpython.so", "cp3"+strings.Split(release, ".")[1]))
 }
 
 func (s *synthetic) wsl(rocminfo string) {
@@ -72,6 +72,10 @@ func (s *synthetic) wsl(rocminfo string) {
 
 func (s *synthetic) choose(targets ...string) {
 	s.settings.Targets, s.settings.Chosen[targetsKey] = targets, "local.env:7"
+}
+
+func (s *synthetic) choosePython(name string) {
+	s.settings.Python, s.settings.Chosen[pythonKey] = name, "local.env:8"
 }
 
 func (s *synthetic) report() Report { return s.run(s.t.Context()) }

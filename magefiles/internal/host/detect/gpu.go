@@ -21,7 +21,7 @@ const passDevices = "In a container, start it with --device /dev/kfd --device /d
 // gpu checks for a GPU that can be used. Nothing here is critical: a wheel builds without one.
 func (in inspector) gpu() []Check {
 	checks := append([]Check{in.gpuPresent()}, in.devices()...)
-	best, found := in.host.Best()
+	best, found := in.host.Preferred()
 	entry, _ := gfx.Lookup(best.Target)
 	// WSL2 does not use Linux's driver.
 	if found && entry.Kernel != "" && !in.host.WSL && in.host.Kernel != "" {
@@ -39,14 +39,14 @@ func (in inspector) gpu() []Check {
 func (in inspector) gpuPresent() Check {
 	const name = "GPU"
 	h := in.host
-	best, found := h.Best()
+	best, found := h.Preferred()
 	switch {
 	case found:
 		detail := best.Target + ", from rocminfo"
 		if h.GPUSource == "kfd" {
 			detail = best.Target + ", from the kernel's KFD"
 		}
-		if visible := h.VisibleDevices(in.buildTargets()); visible != "" {
+		if visible := h.VisibleDevices(in.choice.Targets); visible != "" {
 			detail += "; verify and env hide the others with HIP_VISIBLE_DEVICES=" + visible
 		}
 		if h.Denied > 0 {
@@ -114,11 +114,13 @@ func (in inspector) deviceFix(device host.Device) string {
 
 // targets checks AMDGPU_TARGETS against the host's GPU, this ROCm and the table.
 func (in inspector) targets() []Check {
-	place := in.settings.Where(targetsKey)
+	place := cmp.Or(in.choice.Reason, in.settings.Where(targetsKey))
 	where := targetsKey + ", set in " + place
-	chosen := strings.Join(in.settings.Targets, ", ")
+	chosen := strings.Join(in.choice.Targets, ", ")
 	match := pass(targetsKey, chosen)
-	if _, err := gfx.CommonWave(in.settings.Targets); err != nil {
+	if in.unsupported != nil {
+		match = fail(targetsKey, "not set, and there is no supported GPU to choose", in.unsupported.Error())
+	} else if _, err := gfx.CommonWave(in.choice.Targets); err != nil {
 		match = fail(targetsKey, where+", mixes wave sizes", err.Error())
 	} else if gpu, uncovered := in.uncoveredGPU(); uncovered {
 		match = warn(targetsKey,
@@ -130,7 +132,7 @@ func (in inspector) targets() []Check {
 		}
 	}
 	checks := []Check{match}
-	for _, target := range in.buildTargets() {
+	for _, target := range in.choice.Targets {
 		name, tier := "target "+target, gfx.Builtin().Tier(target, in.install.Version)
 		check := pass(name, "tier: "+tier.Words())
 		if err := gfx.CheckROCm(target, in.install.Version); err != nil {

@@ -20,7 +20,11 @@ func (r Report) Print(out *ui.Printer) {
 	for _, line := range r.GPULines() {
 		out.Info("GPU     %s", line)
 	}
-	out.Info("ROCm    %s\n", r.ROCmLine())
+	out.Info("ROCm    %s", r.ROCmLine())
+	if r.Chose != "" {
+		out.Info("Chose   %s", r.Chose)
+	}
+	out.Info("")
 	for _, check := range r.Checks {
 		mark := out.Paint(color.FgGreen, "Y")
 		if check.Critical {

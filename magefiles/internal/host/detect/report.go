@@ -36,6 +36,8 @@ type Report struct {
 	// Settings are the values in force, and Recommended the ones that suit this host.
 	Settings    map[string]string `json:"settings"`
 	Recommended map[string]string `json:"recommended"`
+	// Chose says which settings chose themselves, and why. It is "" when the user gave them all.
+	Chose string `json:"chose"`
 }
 
 // GPU is a device and its support tier on the installed ROCm.

@@ -1,68 +1,12 @@
 package detect
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"path/filepath"
-	"strings"
 
 	"model-paddle/magefiles/internal/host"
-	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/sys/self"
-	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
-	"model-paddle/magefiles/internal/sys/version"
 )
-
-func (in inspector) python(ctx context.Context) []Check {
-	const oldest = "3.9" // Paddle's own minimum
-	setting := "PYTHON_BIN in " + in.settings.Where("PYTHON_BIN")
-	another := "Or set PYTHON_BIN in local.env to another Python, " + oldest + " or later"
-	interpreter, err := python.Inspect(ctx, in.settings.Python)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return []Check{tooSlow("Python")}
-	}
-	series := cmp.Or(interpreter.Version, version.Numeric(filepath.Base(in.settings.Python)), "3")
-	if strings.Contains(series, ".") {
-		series = version.MajorMinor(series)
-	}
-	name, suse := "python"+series, "python"+strings.ReplaceAll(series, ".", "")
-	headers := requirement{name + " with its headers and libpython", name + "-dev", name + "-devel", "python",
-		suse + "-devel"}
-	venv := requirement{name + "'s venv and ensurepip modules", name + "-venv", name, "python", suse}
-	if err != nil {
-		headers.apt = name + " " + headers.apt + " " + venv.apt
-		reason, _, _ := strings.Cut(err.Error(), "\n")
-		check := require("Python", false, "", reason+" ("+setting+")", headers)
-		check.Fix = another
-		return []Check{check}
-	}
-	if version.Compare(interpreter.Version, oldest) < 0 {
-		return []Check{fail("Python", interpreter.Version+" is too old for Paddle",
-			"Set "+setting+" to Python "+oldest+" or later")}
-	}
-	checks := []Check{
-		pass("Python", interpreter.Version+", "+interpreter.Executable),
-		require("Python headers", store.Exists(filepath.Join(interpreter.Include, "Python.h")), interpreter.Include,
-			"no Python.h in "+interpreter.Include, headers),
-		require("libpython", store.Exists(interpreter.Library), interpreter.Library, "no "+interpreter.Library, headers),
-		require("Python venv", interpreter.HasVenv, "ensurepip", "no ensurepip module", venv),
-	}
-	for i := range checks {
-		if !checks[i].OK {
-			checks[i].Fix = another
-		}
-	}
-	// A venv made from conda's Python inherits the fault, so it is the base that counts.
-	if store.Exists(filepath.Join(interpreter.BasePrefix, "conda-meta")) {
-		return append(checks, warn("no conda Python",
-			interpreter.BasePrefix+" is conda's, whose older libstdc++ can stop Paddle at import",
-			"Set PYTHON_BIN in local.env to the system's Python, or run `conda install -c conda-forge libstdcxx-ng`"))
-	}
-	return append(checks, pass("no conda Python", ""))
-}
 
 // tools leaves out cmake, ninja and patchelf, which the build venv supplies.
 func (in inspector) tools() []Check {
@@ -76,6 +20,9 @@ func (in inspector) tools() []Check {
 
 func (in inspector) resources() []Check {
 	jobs := pass("jobs", fmt.Sprintf("%d, for %d CPUs and 2 GiB a job", in.host.Jobs(), in.host.CPUs))
+	if in.settings.Jobs > 0 {
+		jobs.Detail = fmt.Sprintf("%d, set in %s", in.settings.Jobs, in.settings.Where(jobsKey))
+	}
 	if in.settings.Jobs > in.host.Jobs() {
 		jobs = warn("jobs", fmt.Sprintf("%s in %s is %d, and this host has room for %d", jobsKey,
 			in.settings.Where(jobsKey), in.settings.Jobs, in.host.Jobs()),

@@ -20,16 +20,19 @@ var (
 	feature   = regexp.MustCompile(`^(sramecc|xnack)[+-]$`)
 )
 
-// ParseList reads targets separated by semicolons, commas or spaces, in any letter case. The result is
-// sorted and has no repeats. A well-formed target passes even if the table lacks it: the compiler decides.
+// ParseList reads targets and TheRock's families, separated by semicolons, commas or spaces, in any letter case.
+// The result is sorted and has no repeats. A well-formed target passes even if the table lacks it: the compiler decides.
 func ParseList(text string) ([]string, error) {
-	var targets []string
-	featuresOf := map[string]string{}
+	var words, targets []string
 	for word := range strings.FieldsSeq(strings.NewReplacer(";", " ", ",", " ").Replace(text)) {
+		words = append(words, members(word)...)
+	}
+	featuresOf := map[string]string{}
+	for _, word := range words {
 		base, features := split(word)
 		if !processor.MatchString(base) && !generic.MatchString(base) {
-			return nil, fmt.Errorf("%q is not a GPU target such as gfx1151 or gfx90a. %s names this host's",
-				word, self.Command("detect"))
+			return nil, fmt.Errorf("%q is not a GPU target such as gfx1151 or gfx90a, or a family such as gfx110X-all. "+
+				"%s names this host's", word, self.Command("detect"))
 		}
 		features = store.SortedSet(features)
 		var names []string

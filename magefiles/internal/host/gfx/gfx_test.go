@@ -12,6 +12,9 @@ func TestParseList(t *testing.T) {
 		" GFX1151, gfx1100;\tgfx1151 ;\r\n":  "gfx1100 gfx1151",
 		"gfx90A\u00a0gfx942:XNACK-:sramecc+": "gfx90a gfx942:sramecc+:xnack-",
 		"gfx90a:xnack+;gfx90a:xnack-":        "gfx90a:xnack+ gfx90a:xnack-",
+		"gfx110X-all":                        "gfx1100 gfx1101 gfx1102 gfx1103",
+		"GFX110x-dgpu,gfx120X-all;gfx1100":   "gfx1100 gfx1101 gfx1102 gfx1200 gfx1201",
+		"gfx94X-dcgpu gfx950-dcgpu":          "gfx942 gfx950",
 		"gfx11-generic gfx1250":              "gfx11-generic gfx1250",
 	} {
 		if got, err := ParseList(text); err != nil || strings.Join(got, " ") != want {
@@ -21,6 +24,7 @@ func TestParseList(t *testing.T) {
 	for text, want := range map[string]string{
 		" ; ":                  "no GPU target",
 		"1151":                 `"1151" is not`,
+		"gfx130X-all":          "a family such as",
 		"gfx115":               `"gfx115" is not`,
 		"gfx1151 sm_80":        `"sm_80" is not`,
 		"gfx1151$(id)":         "is not a GPU target",

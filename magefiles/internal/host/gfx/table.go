@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/BurntSushi/toml"
@@ -54,6 +55,7 @@ type Target struct {
 	Products     string   `toml:"products"`
 	Wave         int      `toml:"wave"`
 	Tier         Tier     `toml:"tier"`
+	TheRock      []string `toml:"therock"`
 	PCIIDs       []uint64 `toml:"pci_ids"`
 	Generic      string   `toml:"generic"`
 	Integrated   bool     `toml:"integrated"`
@@ -123,6 +125,26 @@ func (t Table) Tier(target, rocmVersion string) Tier {
 		return Unknown
 	}
 	return entry.Tier
+}
+
+// Supported reports whether a target is worth building for unasked: the table expects it to work, or saw it work.
+func Supported(target string) bool {
+	tier := Builtin().Tier(target, "")
+	return tier == Expected || tier == Verified
+}
+
+// members lists the targets in one of TheRock's families, in any letter case. Any other word stands for itself.
+func members(word string) []string {
+	var names []string
+	for _, target := range Builtin().Targets {
+		if slices.ContainsFunc(target.TheRock, func(family string) bool { return strings.EqualFold(family, word) }) {
+			names = append(names, target.Name)
+		}
+	}
+	if names == nil {
+		return []string{word}
+	}
+	return names
 }
 
 func (t Table) find(match func(Target) bool) (Target, bool) {

@@ -1,4 +1,4 @@
-// Package python inspects Python interpreters and makes venvs.
+// Package python finds and inspects Python interpreters, and makes venvs.
 package python
 
 import (
@@ -31,7 +31,7 @@ libraries = [os.path.join(var(d) or "", sub, name) for name in (var("LDLIBRARY")
              for d, sub in (("LIBDIR", ""), ("LIBDIR", var("MULTIARCH") or ""), ("LIBPL", ""))]
 print(json.dumps({
     "executable": sys.executable, "version": "%d.%d.%d" % sys.version_info[:3],
-    "abi": "cp%d%d%s" % (*sys.version_info[:2], sys.abiflags),
+    "abi": "%s%d%d%s" % (sys.implementation.name[:2], *sys.version_info[:2], sys.abiflags),
     "prefix": sys.prefix, "base_prefix": sys.base_prefix,
     "include": sysconfig.get_path("include"), "packages": sysconfig.get_path("platlib"),
     "library": next(filter(os.path.exists, libraries), libraries[0]),

@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/release/github"
 	"model-paddle/magefiles/internal/release/manifest"
 	"model-paddle/magefiles/internal/sys/redact"
+	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/version"
 )
@@ -22,6 +24,7 @@ const shown = 5
 type candidate struct {
 	github.Release
 	name       manifest.Name
+	python     python.Interpreter // the one that it would be installed for
 	mismatches []mismatch
 
 	opened   bool
@@ -37,7 +40,8 @@ func (c *candidate) distance() (sum int) {
 }
 
 // fetchRelease downloads the wheel that fits this host, and returns its path.
-func fetchRelease(ctx context.Context, o Options, to destination) (string, error) {
+// An open destination gets the Python that the wheel needs.
+func fetchRelease(ctx context.Context, o Options, to *destination) (string, error) {
 	m, err := readMachine(ctx, o, to.python)
 	if err != nil {
 		return "", err
@@ -47,13 +51,32 @@ func fetchRelease(ctx context.Context, o Options, to destination) (string, error
 	if err != nil {
 		return "", err
 	}
-	best, err := choose(ctx, client, releases, m, o)
+	best, err := choose(ctx, client, releases, m, pythonsFor(ctx, *to), o)
 	if err != nil {
 		return "", err
 	}
 	o.UI.OK("%s fits", best.Tag)
+	if to.open {
+		to.python = best.python
+		o.UI.Info("Chose %s", python.Choice{Interpreter: to.python, Reason: "the version that the wheel needs"})
+		if err := to.checkCanCreate(); err != nil {
+			return "", err
+		}
+	}
 	best.warn(m, o)
 	return download(ctx, client, best.wheel, best.manifest.Wheel.SHA256, cache.Downloads(o.Settings.Cache))
+}
+
+// pythonsFor gives the lookup of the Python for a wheel's ABI. It is the destination's own, unless that is open and
+// this host has one that fits. Each ABI is searched for once.
+func pythonsFor(ctx context.Context, to destination) func(abi string) python.Interpreter {
+	known := map[string]python.Interpreter{to.python.ABI: to.python}
+	return func(abi string) python.Interpreter {
+		if _, searched := known[abi]; !searched && to.open {
+			known[abi], _ = python.Finder{Env: run.Environ()}.ForABI(ctx, abi)
+		}
+		return cmp.Or(known[abi], to.python)
+	}
 }
 
 // listReleases also returns the client that could read them: a public repository does not need an expired login.
@@ -81,14 +104,18 @@ func listReleases(ctx context.Context, options github.Options) (*github.Client, 
 
 // choose returns the best release that fits, or an error that lists the nearest ones.
 func choose(
-	ctx context.Context, client *github.Client, releases []github.Release, m machine, o Options,
+	ctx context.Context, client *github.Client, releases []github.Release, m machine,
+	pythonFor func(abi string) python.Interpreter, o Options,
 ) (*candidate, error) {
 	var candidates []*candidate
 	for _, r := range releases {
 		name, ok := manifest.ParseName(r.Tag)
 		wanted := o.Tag == "" && name.Variant == "" || strings.EqualFold(strings.TrimSpace(o.Tag), r.Tag)
 		if ok && !r.Draft && wanted {
-			candidates = append(candidates, &candidate{Release: r, name: name, mismatches: m.checkName(name)})
+			fitted := m
+			fitted.python = pythonFor("cp" + name.Python)
+			candidates = append(candidates,
+				&candidate{Release: r, name: name, python: fitted.python, mismatches: fitted.checkName(name)})
 		}
 	}
 	if o.Tag != "" && len(candidates) == 0 {
@@ -98,7 +125,7 @@ func choose(
 	// A manifest costs a request and can only count against a release, so only those at the front are read.
 	for {
 		slices.SortStableFunc(candidates, func(a, b *candidate) int {
-			return cmp.Or(cmp.Compare(a.distance(), b.distance()), prefer(a, b, o.Settings.PaddleTag))
+			return cmp.Or(cmp.Compare(a.distance(), b.distance()), prefer(a, b, o.Settings.PaddleTag, m.python.ABI))
 		})
 		next := slices.IndexFunc(candidates, func(c *candidate) bool { return !c.opened })
 		if next < 0 || next >= shown && candidates[next].distance() > 0 {
@@ -114,14 +141,17 @@ func choose(
 	}
 }
 
-// prefer orders releases that fit equally: verified, then the Paddle of the settings, then the newest of everything.
-func prefer(a, b *candidate, paddle string) int {
+// prefer orders releases that fit equally: verified, then the Paddle and the Python of the settings,
+// then the newest of everything.
+func prefer(a, b *candidate, paddle, abi string) int {
 	return cmp.Or(
 		falseFirst(a.Prerelease, b.Prerelease),
 		falseFirst(a.name.Paddle != paddle, b.name.Paddle != paddle),
+		falseFirst(a.python.ABI != abi, b.python.ABI != abi),
 		version.Compare(b.name.Paddle, a.name.Paddle),
 		version.Compare(b.name.ROCm, a.name.ROCm),
 		cmp.Compare(len(a.name.Targets), len(b.name.Targets)), // smaller, and likelier to have run on this very GPU
+		version.Compare(b.python.Version, a.python.Version),
 		cmp.Compare(b.name.Revision, a.name.Revision),
 	)
 }

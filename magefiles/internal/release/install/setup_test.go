@@ -110,7 +110,7 @@ func (u *user) publish(w wheeltest.Wheel, change ...func(*release.Options)) (*gi
 // fetch is install up to the download, for Python 3.12.
 func (u *user) fetch() (string, error) {
 	u.out.Reset()
-	return fetchRelease(u.Context(), u.Options, destination{python: python.Interpreter{Version: "3.12.3", ABI: "cp312"}})
+	return fetchRelease(u.Context(), u.Options, &destination{python: python.Interpreter{Version: "3.12.3", ABI: "cp312"}})
 }
 
 // gets demands that a fetch ends with this asset's bytes in the download folder.

@@ -1,0 +1,110 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/host/gfx"
+	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/store"
+)
+
+// TargetChoice is what to build for.
+type TargetChoice struct {
+	Targets []string
+	Reason  string // "" when the user chose
+}
+
+// String is the choice and its reason, or "" when the user chose.
+func (c TargetChoice) String() string {
+	if c.Reason == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s (%s)", strings.Join(c.Targets, ", "), c.Reason)
+}
+
+// ChooseTargets is Host.ChooseTargets for a run that must be quick. It reads only what the choice depends on.
+func ChooseTargets(ctx context.Context, s config.Settings, install rocm.Install) (TargetChoice, error) {
+	var h Host
+	if s.Chosen["AMDGPU_TARGETS"] == "" {
+		h = machine{s.SysRoot, os.ReadFile, os.OpenFile}.readGPUs(ctx, install)
+	}
+	return h.ChooseTargets(s, install)
+}
+
+// readGPUs starts a program only on WSL2. Elsewhere rocminfo has nothing to go by but the KFD's topology.
+func (m machine) readGPUs(ctx context.Context, install rocm.Install) Host {
+	h := Host{WSL: m.onWSL()}
+	h.GPUs, h.Denied = m.kfdGPUs()
+	switch {
+	case len(h.GPUs) > 1:
+		m.tryDevices(&h) // drops those that were not passed into this container
+	case len(h.GPUs) == 0 && h.WSL:
+		h.GPUs, h.RocminfoError = h.askRocminfo(ctx, install)
+	case len(h.GPUs) == 0 && h.Denied == 0:
+		h.Undriven = m.pciGPUs()
+	}
+	for i, gpu := range h.GPUs {
+		entry, _ := gfx.Lookup(gpu.Target)
+		h.GPUs[i].Integrated = gpu.Integrated || entry.Integrated
+	}
+	return h
+}
+
+// onWSL also looks for the GPU's device, since a custom WSL2 kernel may have any name.
+func (m machine) onWSL() bool {
+	kernel := strings.ToLower(m.text("proc/sys/kernel/osrelease"))
+	return strings.Contains(kernel, "microsoft") || store.Exists(m.path("dev/dxg"))
+}
+
+// ChooseTargets takes the user's AMDGPU_TARGETS, or else this host's GPU, or else the default. A card that only
+// lacks its driver counts. Where every GPU is unsupported, neither it nor the default is worth hours of building
+// unasked: the error says so, and the choice beside it is the nearest target to that GPU.
+func (h Host) ChooseTargets(s config.Settings, install rocm.Install) (TargetChoice, error) {
+	if s.Chosen["AMDGPU_TARGETS"] != "" {
+		return TargetChoice{Targets: s.Targets}, nil
+	}
+	own := h.WithUndriven()
+	gpu, found := own.Preferred()
+	switch {
+	case !found && h.WSL:
+		return TargetChoice{s.Targets, "the default, since no GPU was found: " + h.RocminfoError}, nil
+	case !found:
+		return TargetChoice{s.Targets, "the default, since no known AMD GPU is visible"}, nil
+	}
+	target := gfx.ForROCm(gpu.Target, cmp.Or(install.Version, s.ROCmVersion))
+	choice := TargetChoice{[]string{target}, "this host's GPU"}
+	if !gfx.Supported(gpu.Target) {
+		return choice, fmt.Errorf("this host's GPU, %s, is not supported (tier: %s; see docs/compatibility-matrix.md). "+
+			"To try it all the same, put this line in local.env, and run the command again:\n  %s\n"+
+			"To build for another machine, name its GPU instead, as in %s",
+			gpu.Target, gfx.Builtin().Tier(gpu.Target, "").Words(), gfx.Setting(target), gfx.Setting(s.Targets...))
+	}
+	if best, _ := own.Best(); best.Target != gpu.Target {
+		choice.Reason += "; its " + best.Target + " is not supported"
+	} else if slices.ContainsFunc(own.GPUs, func(g GPU) bool { return g.Target != gpu.Target }) {
+		choice.Reason = "the best of this host's GPUs"
+	}
+	return choice, nil
+}
+
+// Preferred is the Best of the supported GPUs, or of them all where none is supported.
+func (h Host) Preferred() (GPU, bool) {
+	supported := slices.DeleteFunc(slices.Clone(h.GPUs), func(g GPU) bool { return !gfx.Supported(g.Target) })
+	if len(supported) > 0 {
+		h.GPUs = supported
+	}
+	return h.Best()
+}
+
+// WithUndriven is the host as it will be once the driver has its known cards.
+func (h Host) WithUndriven() Host {
+	h.GPUs = slices.DeleteFunc(slices.Concat(h.GPUs, h.Undriven), func(g GPU) bool { return g.Target == "" })
+	h.Undriven = nil
+	return h
+}
