@@ -19,6 +19,7 @@ func Detect(
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+		report.Toolchain = s.toolchain
 		report.Print(s.ui)
 		if err := s.emit(report); err != nil {
 			return err

@@ -34,3 +34,8 @@ func CurrentToolchain() Toolchain {
 	}
 	return current
 }
+
+// Words is the toolchain as people read it.
+func (t Toolchain) Words() string {
+	return map[string]string{OnHost: "the host", InContainer: "a container", InDebian: "the Debian root"}[t.Kind]
+}

@@ -39,6 +39,8 @@ type inspector struct {
 	top      string // system folders such as /usr are looked for below it
 	install  rocm.Install
 	host     host.Host
+	// inToolchain says that this is a container or the Debian root.
+	inToolchain bool
 
 	pythons     pythons
 	choice      host.TargetChoice
@@ -47,7 +49,11 @@ type inspector struct {
 
 // Run makes every check. It changes nothing on the host.
 func Run(ctx context.Context, settings config.Settings, needs Needs) Report {
-	return inspector{settings: settings, needs: needs, env: run.Environ(), top: "/"}.run(ctx)
+	toolchain := host.CurrentToolchain()
+	in := inspector{settings: settings, needs: needs, env: run.Environ(), top: "/", inToolchain: toolchain.Kind != host.OnHost}
+	report := in.run(ctx)
+	report.Toolchain = toolchain
+	return report
 }
 
 func (in inspector) run(parent context.Context) Report {
@@ -147,7 +153,12 @@ func (in inspector) recommended() map[string]string {
 	if name := in.advisedPython(); name != "" {
 		advice[pythonKey] = name
 	}
-	if in.install.Root != "" {
+	switch {
+	case in.inToolchain:
+		delete(advice, pythonKey) // like its ROCm, that is a path inside the toolchain
+	case in.install.Root == "" || KnownNotToCompile(in.settings, in.install.Version):
+		advice["TOOLCHAIN"] = host.InContainer
+	default:
 		advice["ROCM_PATH"], advice["ROCM_VERSION"] = in.install.Root, in.install.Version
 	}
 	return advice

@@ -25,12 +25,13 @@ const (
 
 // Report is the detect document.
 type Report struct {
-	SchemaVersion int          `json:"schema_version"`
-	Status        Status       `json:"status"`
-	Host          host.Host    `json:"host"`
-	GPUs          []GPU        `json:"gpus"`
-	ROCm          rocm.Install `json:"rocm"` // zero when there is none
-	Checks        []Check      `json:"checks"`
+	SchemaVersion int            `json:"schema_version"`
+	Status        Status         `json:"status"`
+	Toolchain     host.Toolchain `json:"toolchain"`
+	Host          host.Host      `json:"host"`
+	GPUs          []GPU          `json:"gpus"`
+	ROCm          rocm.Install   `json:"rocm"` // zero when there is none
+	Checks        []Check        `json:"checks"`
 	// Install is one command for every package that the checks found missing, or "".
 	Install string `json:"install_command"`
 	// Settings are the values in force, and Recommended the ones that suit this host.

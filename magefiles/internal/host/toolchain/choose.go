@@ -13,6 +13,7 @@ import (
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/host/detect"
+	"model-paddle/magefiles/internal/host/python"
 	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/store"
@@ -42,7 +43,13 @@ type Choice struct {
 func Choose(ctx context.Context, s config.Settings, need Need) (Choice, error) {
 	return choose(ctx, s, need, func() lack {
 		install, err := rocm.Find(ctx, "", s.ROCmVersion)
-		return hostLack(s, install, err)
+		found := hostLack(s, install, err)
+		if found.what == "" && s.Chosen["PYTHON_BIN"] == "" {
+			if interpreter, _ := (python.Finder{Env: run.Environ()}).Choose(ctx, s); !interpreter.CanBuild() {
+				found.what = "this host lacks a Python that can build"
+			}
+		}
+		return found
 	})
 }
 

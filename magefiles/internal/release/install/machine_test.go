@@ -34,7 +34,7 @@ func TestAWheelForANewerLibstdcxxIsNotDownloaded(t *testing.T) {
 	u := newUser(t)
 	to := destination{python: python.Interpreter{Executable: testenv.Tool(t, "python3"), Version: "3.12.3", ABI: "cp312"}}
 	u.publish(needing(wheeltest.Library{Needed: []string{"libstdc++.so.6"}, Versions: []string{"GLIBCXX_3.4.99"}}), revision(2))
-	_, err := fetchRelease(t.Context(), u.Options, to)
+	_, err := fetchRelease(t.Context(), u.Options, &to)
 	u.fails(err, "needs GLIBCXX_3.4.99, and this Python loads /", "which ends at GLIBCXX_3.4.")
 
 	u.publish(withROCm("7.1.0"))
