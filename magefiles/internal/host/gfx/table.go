@@ -119,7 +119,7 @@ func (t Table) Tier(target, rocmVersion string) Tier {
 	}
 	entry, known := t.find(func(e Target) bool { return e.Name == Base(target) })
 	switch {
-	case version.Major(rocmVersion) != version.Major(t.ROCm):
+	case version.Major(rocmVersion) < version.Major(t.ROCm), known && version.Major(rocmVersion) > version.Major(t.ROCm):
 		return NeedsPatches
 	case !known:
 		return Unknown

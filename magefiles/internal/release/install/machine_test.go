@@ -38,7 +38,7 @@ func TestAWheelForANewerLibstdcxxIsNotDownloaded(t *testing.T) {
 	u.fails(err, "needs GLIBCXX_3.4.99, and this Python loads /", "which ends at GLIBCXX_3.4.")
 
 	u.publish(withROCm("7.1.0"))
-	_, err = fetchRelease(t.Context(), u.Options, to)
+	_, err = fetchRelease(t.Context(), u.Options, &to)
 	u.must(err)
 	if !strings.Contains(u.out.String(), "rocm7.1-gfx1151-py312 fits") {
 		t.Error(&u.out)
