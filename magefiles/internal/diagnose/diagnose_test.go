@@ -324,7 +324,7 @@ func TestFixesNameTheTarballsBinary(t *testing.T) {
 	if err := os.WriteFile(binary, []byte(testenv.Read(t, os.Args[0])), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	out, err := run.Command(binary, "-test.v", "-test.run="+t.Name()+"|TestTroubleshootingIsCurrent").Output(t.Context())
+	out, err := run.Command(binary, "-test.v", fmt.Sprint("-update=", *update), "-test.run="+t.Name()+"|TestTroubleshootingIsCurrent").Output(t.Context())
 	if err != nil || strings.Count(out, "--- PASS") != 2 {
 		t.Errorf("%v\n%s", err, out)
 	}

@@ -40,6 +40,7 @@ func newUser(t *testing.T, program ...string) user {
 		"HOME", home, "MODEL_PADDLE_CACHE", filepath.Join(home, "cache"), "ROCM_PATH", os.Getenv("ROCM_PATH"),
 		"PIP_CACHE_DIR", filepath.Join(testenv.Fixture(t, ""), "pip-cache"), "PIP_FIND_LINKS", testenv.Fixture(t, "wheels"),
 		"PADDLE_REPO", filepath.Join(home, "no-repository"), "GH_HOST", "127.0.0.1:1",
+		"TOOLCHAIN", "host", "CONTAINER_IMAGE", "localhost/no-image",
 		// A host with no GPU, whatever runs the tests.
 		"GHW_CHROOT", testenv.Files(t, filepath.Join(home, "host"), map[string]string{"proc/meminfo": "MemTotal: 33554432 kB\n"}),
 		"ROCR_VISIBLE_DEVICES", "-1",
