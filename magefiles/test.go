@@ -8,11 +8,12 @@ import (
 
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/dev/suite"
+	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
 // Test runs every linter and test, installing what they need first.
-// On a host with no ROCm it sets up a Debian root for the tests that need one.
+// On a host with no ROCm it sets up a Debian root for the tests that need one, and Podman for those of containers.
 func Test(
 	quick *bool, // only the tests that need no ROCm and install nothing
 	lint *bool, // only the linters
@@ -44,17 +45,30 @@ func Test(
 		if err != nil {
 			return err
 		}
-		if needs.ROCm {
-			if moved, err := s.inLab(ctx); moved {
-				return err
+		err = s.testWithROCm(ctx, tests, needs, packages == nil)
+		// An engine cannot run inside the Debian root, so its tests wait for the run in there to end.
+		if needs.Engine && host.CurrentToolchain().Kind == host.OnHost && ctx.Err() == nil {
+			if engineErr := tests.TestEngine(ctx, cmp.Or(s.Lab, cache.Lab(s.Cache))); engineErr != nil {
+				s.ui.Error("%v", engineErr)
+				return cmp.Or(err, errFailed)
 			}
 		}
-		tests.Python = s.Python
-		if packages != nil {
-			return tests.Test(ctx, needs)
-		}
-		return errors.Join(tests.Lint(ctx), tests.Test(ctx, needs))
+		return err
 	})
+}
+
+// testWithROCm moves to the Debian root if the tests need a ROCm that the host lacks.
+func (s session) testWithROCm(ctx context.Context, tests suite.Suite, needs suite.Needs, lint bool) error {
+	if needs.ROCm {
+		if moved, err := s.inLab(ctx); moved {
+			return err
+		}
+	}
+	tests.Python = s.Python
+	if !lint {
+		return tests.Test(ctx, needs)
+	}
+	return errors.Join(tests.Lint(ctx), tests.Test(ctx, needs))
 }
 
 func (s session) needCheckout() error {

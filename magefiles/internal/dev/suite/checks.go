@@ -4,6 +4,7 @@ package suite
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"model-paddle/magefiles/internal/sys/run"
@@ -53,22 +54,28 @@ func (s Suite) Lint(ctx context.Context) error {
 
 // Quick runs the tests that need no ROCm and no fixture. Go's cache skips the packages that have not changed.
 func (s Suite) Quick(ctx context.Context) error {
-	return s.runTests(ctx, "go", "test", "-short")
+	return s.runTests(ctx, []string{s.Packages}, "go", "test", "-short")
 }
 
-// Test runs every test of the packages, and lists any that skipped.
+// Test runs every test of the packages but those of TestEngine, and lists any that skipped.
 func (s Suite) Test(ctx context.Context, needs Needs) error {
 	if err := s.installFixtures(ctx, needs); err != nil {
 		return err
 	}
-	return s.runTests(ctx, "gotestsum", "--format", "pkgname", "--", "-count=1", "-timeout=40m")
+	listing, err := run.Cmd{Name: "go", Args: []string{"list", "--", s.Packages}, Dir: s.Root}.Output(ctx)
+	packages := slices.DeleteFunc(strings.Fields(listing), func(name string) bool { return name == enginePackage })
+	if err != nil || len(packages) == 0 {
+		return err
+	}
+	return s.runTests(ctx, packages, "gotestsum", "--format", "pkgname", "--", "-count=1", "-timeout=40m")
 }
 
-func (s Suite) runTests(ctx context.Context, command ...string) error {
+func (s Suite) runTests(ctx context.Context, packages []string, command ...string) error {
 	if s.Race {
 		command = append(command, "-race")
 	}
-	if err := s.run(ctx, s.env(), append(command, s.Packages)...); err != nil {
+	s.UI.Step("%s %s", strings.Join(command, " "), s.Packages)
+	if err := s.command(s.env(), append(command, packages...)).Run(ctx); err != nil {
 		return fmt.Errorf("the tests failed (%w). Fix what they printed above, then run the command again", err)
 	}
 	return nil
@@ -80,5 +87,9 @@ func (s Suite) env() run.Env {
 
 func (s Suite) run(ctx context.Context, env run.Env, command ...string) error {
 	s.UI.Step("%s", strings.Join(command, " "))
-	return run.Cmd{Name: command[0], Args: command[1:], Dir: s.Root, Env: env, Stdout: s.UI.W, Stderr: s.UI.W}.Run(ctx)
+	return s.command(env, command).Run(ctx)
+}
+
+func (s Suite) command(env run.Env, argv []string) run.Cmd {
+	return run.Cmd{Name: argv[0], Args: argv[1:], Dir: s.Root, Env: env, Stdout: s.UI.W, Stderr: s.UI.W}
 }

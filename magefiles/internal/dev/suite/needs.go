@@ -17,6 +17,7 @@ type Needs struct {
 	Headers    bool // Paddle's wheel, its headers and Eigen
 	PaddleVenv bool
 	OCRVenv    bool
+	Engine     bool // rootless Podman, with the Debian root as an image
 }
 
 // Needs reads the packages' tests, which ask package testenv for each thing by name.
@@ -41,7 +42,9 @@ func (s Suite) Needs(ctx context.Context) (Needs, error) {
 		BuildTools: mentions(`"(cmake|ninja|patchelf)"|Fixture\(t, "tools"`),
 		PaddleVenv: mentions(`"paddle-venv"`),
 		OCRVenv:    mentions(`"ocr-venv"`),
+		Engine:     mentions(`testenv\.Engine\(`),
 	}
+	needs.ROCm = needs.ROCm || needs.Engine
 	needs.Headers = needs.PaddleVenv || needs.OCRVenv || mentions(`"(paddle-include|eigen|wheels)"`)
 	return needs, nil
 }

@@ -46,6 +46,17 @@ func Tool(t testing.TB, name string) string {
 	return path
 }
 
+// Engine is the image that .ci/engine gave this account's Podman, and the tarball that `mage test` packed.
+func Engine(t testing.TB) (image, tarball string) {
+	t.Helper()
+	// Only that run has the tarball among its fixtures, so a developer's own CONTAINER_IMAGE is never used.
+	tarball = Fixture(t, "model-paddle-linux-"+runtime.GOARCH+".tar.gz")
+	if image = os.Getenv("CONTAINER_IMAGE"); image == "" || os.Getuid() == 0 {
+		Missing(t, "rootless Podman")
+	}
+	return image, tarball
+}
+
 // Root is the checkout.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
