@@ -22,13 +22,17 @@ func Bench(
 		if err := build.CheckCachePath(s.Cache); err != nil {
 			return err
 		}
-		if moved, err := s.inLab(ctx); moved {
-			return err
-		}
-		result, err := bench.Run(ctx, bench.Options{
-			Settings: s.Settings, UI: s.ui, Kernels: config.Names(given(kernels)), Measures: config.Names(given(only)),
+		options := bench.Options{
+			UI: s.ui, Kernels: config.Names(given(kernels)), Measures: config.Names(given(only)),
 			Rounds: *cmp.Or(rounds, new(1)),
-		})
+		}
+		if options.NeedsROCm() {
+			if moved, err := s.inLab(ctx); moved {
+				return err
+			}
+		}
+		options.Settings = s.Settings
+		result, err := bench.Run(ctx, options)
 		if err == nil {
 			err = s.emit(result)
 		}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -49,6 +50,7 @@ func measures() []measure {
 		{"audit", (*bench).audit},
 		{"diagnose", (*bench).diagnose},
 		{"release", (*bench).release},
+		{containerMeasure, (*bench).container},
 	}
 }
 
@@ -136,6 +138,21 @@ func (b *bench) open(ctx context.Context) (err error) {
 		return fmt.Errorf("-rounds is %d, and must be from 1 to %d. Run %s",
 			b.Rounds, maxRounds, self.Command("bench -rounds=3"))
 	}
+	if b.self, err = os.Executable(); err != nil {
+		return err
+	}
+	b.result = Result{
+		SchemaVersion: store.SchemaVersion, Kernels: []string{}, Rows: []Row{}, Builds: []Build{}, Errors: []string{},
+	}
+	if !b.NeedsROCm() {
+		b.result.Host = Host{CPUs: runtime.NumCPU(), Targets: []string{}}
+		return nil
+	}
+	return b.prepareBuilds(ctx)
+}
+
+// prepareBuilds finds the compilers, and keeps the builds away from the user's caches.
+func (b *bench) prepareBuilds(ctx context.Context) (err error) {
 	s := b.Settings
 	if b.rocm, err = host.FindROCm(ctx, s); err != nil {
 		return err
@@ -143,11 +160,7 @@ func (b *bench) open(ctx context.Context) (err error) {
 	if b.python, err = python.Inspect(ctx, s.Python); err != nil {
 		return err
 	}
-	if b.self, err = os.Executable(); err != nil {
-		return err
-	}
 	machine := host.Read(ctx, s.SysRoot, b.rocm)
-	b.result = Result{SchemaVersion: store.SchemaVersion, Rows: []Row{}, Builds: []Build{}, Errors: []string{}}
 	b.result.Host = Host{CPUs: machine.CPUs, Jobs: cmp.Or(s.Jobs, machine.Jobs()), ROCm: b.rocm.Version,
 		Targets: s.Targets}
 	if b.result.Host.Compiler, err = b.rocm.CompilerVersion(ctx); err != nil {
