@@ -19,10 +19,11 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - name: Make room for ROCm, and let bubblewrap run
+      - name: Make room for ROCm and its image, and let bubblewrap and Podman run
         run: |
-          sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/ghc
+          sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/ghc /usr/local/.ghcup /usr/share/swift
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          sudo apt-get update && sudo apt-get install -y podman uidmap catatonit
       # `go tool` exits 0 when it is killed by a signal. The compiled binary does not.
       - run: go tool mage -compile "$RUNNER_TEMP/model-paddle"
       - run: '"$RUNNER_TEMP/model-paddle" test'
