@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"model-paddle/magefiles/internal/cache"
+	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/ui"
@@ -32,27 +33,53 @@ func (c *container) readyImage(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	key := store.Fingerprint(c.engine.baseID, lacking)[:12]
-	isComplete := filepath.Join(cache.Containers(c.Settings.Cache), "complete-"+key)
-	if store.Exists(isComplete) {
-		return c.engine.baseID, nil
+	id, packages, err := c.inspectBase(ctx, c.Settings)
+	if id != "" || err != nil {
+		return id, err
 	}
-	layer := "localhost/model-paddle-toolchain:" + key
-	if id := c.engine.imageID(ctx, layer); id != "" {
-		return id, nil
-	}
-	packages, err := c.engine.command("run", "--rm", "--pull=never", "--network=none", "--entrypoint=sh",
-		c.engine.baseID, "-c", lacking).Output(ctx)
-	switch {
-	case err != nil:
-		return "", c.engine.explain("cannot start "+c.Settings.ContainerImage, err, "")
-	case packages == "":
-		return c.engine.baseID, store.Write(isComplete, nil, 0o644)
-	}
-	if err := c.addLayer(ctx, layer, strings.Fields(packages)); err != nil {
+	if err := c.addLayer(ctx, c.layerTag(), packages); err != nil {
 		return "", err
 	}
-	return c.engine.imageID(ctx, layer), nil
+	return c.engine.imageID(ctx, c.layerTag()), nil
+}
+
+// ImageIsReady reports whether the container can be entered with no download.
+func (choice Choice) ImageIsReady(ctx context.Context, s config.Settings) (bool, error) {
+	if choice.engine.baseID == "" {
+		return false, nil
+	}
+	if err := cache.Claim(cache.Containers(s.Cache)); err != nil {
+		return false, err
+	}
+	id, _, err := choice.inspectBase(ctx, s)
+	return id != "", err
+}
+
+// inspectBase gives the ID of an image that lacks nothing, or else the packages that its layer has to add.
+func (choice Choice) inspectBase(ctx context.Context, s config.Settings) (id string, packages []string, err error) {
+	e := choice.engine
+	isComplete := filepath.Join(cache.Containers(s.Cache), "complete-"+choice.layerKey())
+	if store.Exists(isComplete) {
+		return e.baseID, nil, nil
+	}
+	if id := e.imageID(ctx, choice.layerTag()); id != "" {
+		return id, nil, nil
+	}
+	listing, err := e.command("run", "--rm", "--pull=never", "--network=none", "--entrypoint=sh",
+		e.baseID, "-c", lacking).Output(ctx)
+	switch {
+	case err != nil:
+		return "", nil, e.explain("cannot start "+s.ContainerImage, err, "")
+	case listing == "":
+		return e.baseID, nil, store.Write(isComplete, nil, 0o644)
+	}
+	return "", strings.Fields(listing), nil
+}
+
+func (choice Choice) layerKey() string { return store.Fingerprint(choice.engine.baseID, lacking)[:12] }
+
+func (choice Choice) layerTag() string {
+	return "localhost/model-paddle-toolchain:" + choice.layerKey()
 }
 
 func (c *container) pull(ctx context.Context, size int64) error {
