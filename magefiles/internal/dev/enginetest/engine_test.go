@@ -21,7 +21,7 @@ func TestABaseThatLacksAPackageGetsOneLayerOnce(t *testing.T) {
 	u := inContainer(t)
 	base := "localhost/model-paddle-lacking:" + strings.ToLower(rand.Text())
 	recipe := testenv.Files(t, t.TempDir(), map[string]string{"Dockerfile": "FROM " + u.image + "\nRUN dpkg --remove ccache\n"})
-	u.podman(t, "build", "--pull-never", "--network=none", "--layers=false", "--tag", base, recipe)
+	u.podman(t, "build", "--pull-never", "--network=host", "--layers=false", "--tag", base, recipe)
 	defer u.podman(t, "rmi", "--ignore", base)
 	u = u.with("CONTAINER_IMAGE", base)
 
@@ -82,7 +82,8 @@ func TestDockersClientRunsTheShell(t *testing.T) {
 	defer u.hasNoContainer(t)
 
 	u = u.with("CONTAINER_ENGINE", "docker", "DOCKER_HOST", "unix://"+socket, "GREETING", "hello")
-	u.dir = testenv.Files(t, filepath.Join(u.dir, "a b, c: d"), map[string]string{"in": "scan"})
+	// Podman's service splits a path at a comma, however the client sends it.
+	u.dir = testenv.Files(t, filepath.Join(u.dir, "my scans: é"), map[string]string{"in": "scan"})
 	u.start(t, "shell", `-c=cp in out && hipcc --version && echo "$GREETING" && exit 3`).ends(t, 3, "HIP version", "hello")
 	if testenv.Read(t, u.dir, "out") != "scan" {
 		t.Error("the file did not come out")
