@@ -79,7 +79,9 @@ func openEngine(ctx context.Context, name string) (engine, error) {
 		return e, e.explain("does not answer", err, "")
 	}
 	e.isPodman, e.storage = info.Host != nil, cmp.Or(info.Store.GraphRoot, info.DockerRootDir)
-	e.rootless = e.isPodman && info.Host.Security.Rootless || slices.Contains(info.SecurityOptions, "name=rootless")
+	e.rootless = e.isPodman && info.Host.Security.Rootless || slices.Contains(info.SecurityOptions, "name=rootless") ||
+		// To Docker's client, Podman 4.3 shows that it is rootless only by where it keeps its images.
+		strings.HasSuffix(info.DockerRootDir, "/.local/share/containers/storage")
 	return e, nil
 }
 
