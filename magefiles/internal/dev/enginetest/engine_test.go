@@ -12,6 +12,7 @@ import (
 
 	"model-paddle/magefiles/internal/dev/bench"
 	"model-paddle/magefiles/internal/dev/testenv"
+	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -27,7 +28,7 @@ func TestABaseThatLacksAPackageGetsOneLayerOnce(t *testing.T) {
 
 	u.start(t, "bench", "-only=container").ends(t, 1, "shell -c=true") // since the layer is a download
 	u.start(t, "shell", "-c=ccache --version").ends(t, 0, "Adding ccache to the image", "ccache version")
-	layered := u.detect(t).Image
+	layered := strings.TrimSpace(u.start(t, "shell", "-c=printenv "+host.ImageVariable).ends(t, 0))
 	defer u.podman(t, "rmi", "--force", layered)
 	layers := func(image string) int {
 		return len(strings.Fields(u.podman(t, "image", "inspect", "--format", "{{.RootFS.Layers}}", image)))

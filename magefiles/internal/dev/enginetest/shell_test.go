@@ -97,7 +97,7 @@ func TestATerminalGetsColourAndCtrlC(t *testing.T) {
 	for _, args := range []string{"detect", "detect </dev/null"} {
 		p := u.startAtTerminal(t, args)
 		<-p.done
-		if out := p.output(t); !strings.Contains(out, "\x1b[") || !strings.Contains(out, "container") {
+		if out := p.output(t); !strings.Contains(out, "\x1b[") {
 			t.Errorf("%s has no colour:\n%q", args, out)
 		}
 	}
