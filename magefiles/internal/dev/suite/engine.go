@@ -19,7 +19,10 @@ const enginePackage = "model-paddle/magefiles/internal/dev/enginetest"
 // Test must have installed the fixtures.
 func (s Suite) TestEngine(ctx context.Context, lab string) error {
 	engine := []string{"bash", filepath.Join(s.Root, ".ci", "engine"), lab}
-	if err := s.run(ctx, s.env(), append(engine, "true")...); err != nil {
+	s.UI.Step("Setting up the container tests")
+	setUp := s.command(s.env(), append(engine, "true"))
+	setUp.SameProcessGroup = true // so that sudo can ask for a password
+	if err := setUp.Run(ctx); err != nil {
 		if os.Getenv("CI") == "true" || ctx.Err() != nil {
 			return fmt.Errorf("the container tests have no engine (%w). Do what was printed above", err)
 		}
@@ -46,7 +49,8 @@ func (s Suite) TestEngine(ctx context.Context, lab string) error {
 	command := append([]string{"gotestsum", "--format", "testname", "--raw-command", "--",
 		"go", "tool", "test2json", "-t", "-p", enginePackage}, engine...)
 	command = append(command, binary, "-test.v=test2json", "-test.timeout=20m")
-	if err := s.run(ctx, s.env().With("MODEL_PADDLE_FIXTURES", stage), command...); err != nil {
+	s.UI.Step("Running the container tests")
+	if err := s.command(s.env().With("MODEL_PADDLE_FIXTURES", stage), command).Run(ctx); err != nil {
 		return fmt.Errorf("the container tests failed (%w). Fix what they printed above, then run %s",
 			err, self.Command("test -packages="+enginePackage))
 	}
