@@ -46,14 +46,17 @@ func Test(
 			return err
 		}
 		err = s.testWithROCm(ctx, tests, needs, packages == nil)
-		// An engine cannot run inside the Debian root, so its tests wait for the run in there to end.
-		if needs.Engine && host.CurrentToolchain().Kind == host.OnHost && ctx.Err() == nil {
-			if engineErr := tests.TestEngine(ctx, cmp.Or(s.Lab, cache.Lab(s.Cache))); engineErr != nil {
-				s.ui.Error("%v", engineErr)
-				return cmp.Or(err, errFailed)
+		if !needs.Engine || host.CurrentToolchain().Kind != host.OnHost || ctx.Err() != nil {
+			return err
+		}
+		// An engine cannot run inside the Debian root, so its tests come after the run in there.
+		if status, isPassedOn := errors.AsType[exitStatus](err); isPassedOn {
+			err = nil
+			if status != 0 {
+				err = errors.New("the run in the Debian root failed. Fix what it printed above, then run the command again")
 			}
 		}
-		return err
+		return errors.Join(err, tests.TestEngine(ctx, cmp.Or(s.Lab, cache.Lab(s.Cache))))
 	})
 }
 

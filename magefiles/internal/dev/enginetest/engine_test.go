@@ -102,7 +102,7 @@ func TestDockersClientRunsTheShell(t *testing.T) {
 
 func TestBenchMeasuresOnlyAnImageThatIsThere(t *testing.T) {
 	u := newUser(t)
-	u.with("CONTAINER_IMAGE", absentImage).start(t, "bench", "-only=container").ends(t, 1, "CONTAINER_IMAGE")
+	u.with("CONTAINER_IMAGE", absentImage).start(t, "bench", "-only=container").ends(t, 1, "downloads none", "Set CONTAINER_IMAGE")
 
 	p := u.start(t, "bench", "-only=container", "-json")
 	<-p.done // a busy machine may miss the limit

@@ -52,8 +52,8 @@ func TestATokenGetsInOnNoCommandLine(t *testing.T) {
 	if len(commandLinesWith("podman", u.env["HOME"])) == 0 {
 		t.Error("Podman's command line cannot be seen")
 	}
-	if lines := commandLinesWith(token); len(lines) > 0 {
-		t.Errorf("the token is in %q", lines)
+	for _, line := range commandLinesWith(token) {
+		t.Errorf("the token is on the command line of %s", strings.Fields(line)[0]) // the rest may hold real ones
 	}
 	p.types(t, "\n")
 	p.ends(t, 0)
