@@ -69,6 +69,7 @@ func (b *bench) variables(folder, python string) []string {
 		"PADDLE_REPO", b.repo.URL, "PADDLE_TAG", b.repo.Tag, "PADDLE_COMMIT", b.repo.Commit, "PYTHON_BIN", python,
 		"MODEL_PADDLE_CACHE", b.scratch(folder), "PRECOMPILED_HEADERS", "off",
 		"AMDGPU_TARGETS", b.Settings.Values["AMDGPU_TARGETS"],
+		"TOOLCHAIN", "host", // a child builds where this process does
 	}
 }
 

@@ -15,7 +15,8 @@ const containerMeasure = "container"
 
 // NeedsROCm is false when the container is the only measure, since that one is taken from outside any toolchain.
 func (o Options) NeedsROCm() bool {
-	return len(o.Measures) == 0 || slices.ContainsFunc(o.Measures, func(name string) bool { return name != containerMeasure })
+	isOther := func(name string) bool { return name != containerMeasure }
+	return len(o.Measures) == 0 || slices.ContainsFunc(o.Measures, isOther)
 }
 
 // container is what entering a ready container adds to a run. Unless it was asked for by name,
