@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"model-paddle/magefiles/internal/build"
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/dev/suite"
 	"model-paddle/magefiles/internal/host"
@@ -67,7 +68,11 @@ func (s session) testWithROCm(ctx context.Context, tests suite.Suite, needs suit
 			return err
 		}
 	}
-	tests.Python = s.Python
+	interpreter, err := build.Python(ctx, s.Settings)
+	if err != nil {
+		return err
+	}
+	tests.Python = interpreter.Executable
 	if !lint {
 		return tests.Test(ctx, needs)
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"model-paddle/magefiles/internal/build"
 	"model-paddle/magefiles/internal/build/standin"
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/config"
@@ -157,9 +158,11 @@ func (b *bench) prepareBuilds(ctx context.Context) (err error) {
 	if b.rocm, err = host.FindROCm(ctx, s); err != nil {
 		return err
 	}
-	if b.python, err = python.Inspect(ctx, s.Python); err != nil {
+	interpreter, err := build.Python(ctx, s)
+	if err != nil {
 		return err
 	}
+	b.python = interpreter.Interpreter
 	machine := host.Read(ctx, s.SysRoot, b.rocm)
 	b.result.Host = Host{CPUs: machine.CPUs, Jobs: cmp.Or(s.Jobs, machine.Jobs()), ROCm: b.rocm.Version,
 		Targets: s.Targets}
