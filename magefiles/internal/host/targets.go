@@ -37,15 +37,16 @@ func ChooseTargets(ctx context.Context, s config.Settings, install rocm.Install)
 	return h.ChooseTargets(s, install)
 }
 
-// readGPUs starts a program only on WSL2. Elsewhere rocminfo has nothing to go by but the KFD's topology.
+// readGPUs starts a program only where the kernel lists no GPU, as on WSL2.
 func (m machine) readGPUs(ctx context.Context, install rocm.Install) Host {
 	h := Host{WSL: m.onWSL()}
 	h.GPUs, h.Denied = m.kfdGPUs()
+	if len(h.GPUs) == 0 {
+		h.GPUs, h.RocminfoError = h.askRocminfo(ctx, install)
+	}
 	switch {
 	case len(h.GPUs) > 1:
 		m.tryDevices(&h) // drops those that were not passed into this container
-	case len(h.GPUs) == 0 && h.WSL:
-		h.GPUs, h.RocminfoError = h.askRocminfo(ctx, install)
 	case len(h.GPUs) == 0 && h.Denied == 0:
 		h.Undriven = m.pciGPUs()
 	}

@@ -43,7 +43,7 @@ func TestAPythonFromElsewhereGetsNoPackage(t *testing.T) {
 func TestTheRecommendedSettingsWork(t *testing.T) {
 	s := newSynthetic(t, rocmtest.AMD)
 	s.gpu(90402)
-	s.choose("gfx1100", "gfx942")
+	s.choose("gfx1151", "gfx942")
 	s.choosePython("python0")
 	s.settings.Jobs = 1
 	r := s.report()
