@@ -32,8 +32,8 @@ func TestChooseTargets(t *testing.T) {
 		s, install := defaults(syntheticKFD(t, c.gpus...)), withRocminfo(t, `: >"$0.ran"`)
 		got, err := ChooseTargets(t.Context(), s, install)
 		if !strings.HasPrefix(got.String(), c.want) || (err == nil) != (c.stop == "") ||
-			err != nil && !strings.Contains(err.Error(), c.stop) || store.Exists(install.Rocminfo+".ran") {
-			t.Errorf("%v: got %s, %v, or rocminfo ran", c.gpus, got, err)
+			err != nil && !strings.Contains(err.Error(), c.stop) || store.Exists(install.Rocminfo+".ran") != (c.gpus == nil) {
+			t.Errorf("%v: got %s, %v, or rocminfo ran although the kernel lists a GPU", c.gpus, got, err)
 		}
 		s.Chosen = map[string]string{"AMDGPU_TARGETS": "local.env:1"}
 		if got, err := ChooseTargets(t.Context(), s, install); err != nil || got.Targets[0] != "gfx1151" || got.Reason != "" {
