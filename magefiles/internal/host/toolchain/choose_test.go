@@ -1,6 +1,8 @@
 package toolchain
 
 import (
+	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"model-paddle/magefiles/internal/dev/fakes/rocmtest"
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/host/rocm"
+	"model-paddle/magefiles/internal/sys/ui"
 )
 
 func TestAutoTakesWhatIsThere(t *testing.T) {
@@ -108,5 +111,16 @@ func TestEachFailureOfAnEngineHasItsFix(t *testing.T) {
 		if _, err := m.enter(func(*Command) {}); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q gave %v", c[1], err)
 		}
+	}
+}
+
+func TestCtrlCEndsTheQuestion(t *testing.T) {
+	silent, keyboard := io.Pipe()
+	defer keyboard.Close()
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	c := &container{Command: Command{Stdin: silent, InputIsTerminal: true, UI: &ui.Printer{W: io.Discard, Terminal: true}}}
+	if c.agrees(ctx, "Go on?") {
+		t.Error("no answer was taken for yes")
 	}
 }

@@ -108,6 +108,9 @@ var variableName = regexp.MustCompile(`^\w+$`)
 // envFlags gives the user's variables by name alone, so that no token is on a command line.
 func (c *container) envFlags(image string) []string {
 	flags := []string{"--env", host.ImageVariable + "=" + image, "--env", "HOME=" + c.home(), "--env", "LANG=C.UTF-8"}
+	if c.home() != c.Env["HOME"] && c.Env["MODEL_PADDLE_CACHE"] == "" {
+		flags = append(flags, "--env", "MODEL_PADDLE_CACHE="+c.Settings.Cache) // whose default follows HOME
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		if variableName.MatchString(name) && !hostOnly.MatchString(name) {
 			flags = append(flags, "--env", name)

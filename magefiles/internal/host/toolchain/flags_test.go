@@ -81,3 +81,12 @@ func TestTheUsersFilesAndVariablesGoInAndTheHostsSystemStaysOut(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAccountWithNoHomeKeepsItsCache(t *testing.T) {
+	m := newComputer(t, map[string]string{"podman": rootlessPodman})
+	m.has("image", "")
+	line, err := m.enter(func(c *Command) { c.Env = c.Env.With("HOME", "/").Without("MODEL_PADDLE_CACHE") })
+	if err != nil || !strings.Contains(line, "HOME="+m.settings.Cache) || !strings.Contains(line, "MODEL_PADDLE_CACHE="+m.settings.Cache) {
+		t.Errorf("%v: %s", err, line)
+	}
+}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"model-paddle/magefiles/internal/cache"
@@ -93,7 +92,7 @@ func (c *container) pull(ctx context.Context, size int64) error {
 			"For a smaller image, run `%s pull %s` yourself", ui.Size(size), e.storage, ui.Size(free), e.name, image)
 	}
 	notice := fmt.Sprintf("%s has to download %s, which takes about %s in %s", e.name, image, ui.Size(size), e.storage)
-	if c.unasked && !c.agrees(c.Reason+", so "+notice+". Go on? [y/N] ") {
+	if c.unasked && !c.agrees(ctx, c.Reason+", so "+notice+". Go on? [y/N] ") {
 		return fmt.Errorf("%s, so %s. To allow that, set TOOLCHAIN=container and run the command again", c.Reason, notice)
 	}
 	c.UI.Step("%s", notice)
@@ -108,13 +107,22 @@ func (c *container) pull(ctx context.Context, size int64) error {
 }
 
 // agrees asks a question, if there is a person to ask.
-func (c *container) agrees(question string) bool {
+func (c *container) agrees(ctx context.Context, question string) bool {
 	if !c.UI.Terminal || !c.InputIsTerminal {
 		return false
 	}
 	fmt.Fprint(c.UI.W, question)
-	answer, _ := bufio.NewReader(c.Stdin).ReadString('\n')
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+	answers := make(chan string, 1)
+	go func() { // a read cannot be cancelled, and Ctrl-C must not wait for Enter
+		answer, _ := bufio.NewReader(c.Stdin).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case answer := <-answers:
+		return answer == "y" || answer == "yes"
+	case <-ctx.Done():
+		return false
+	}
 }
 
 func (c *container) addLayer(ctx context.Context, tag string, packages []string) error {
