@@ -63,8 +63,9 @@ func (j *job) readInputs(ctx context.Context) error {
 	}
 	in.Compiler = compilerInputs{
 		Root: j.rocm.Root, ROCm: j.rocm.Version, HIP: j.rocm.HIPVersion, Image: host.CurrentToolchain().Image,
-		Variables:    variables("CCC_OVERRIDE_OPTIONS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"),
-		HIPVariables: variables("HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND", "HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH"),
+		Variables: variables("CCC_OVERRIDE_OPTIONS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"),
+		HIPVariables: variables("HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND",
+			"HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH"),
 	}
 	// A compiler that is missing or broken differs from the recorded one, and the host check then says why.
 	in.Compiler.Version, _ = j.rocm.CompilerVersion(ctx)

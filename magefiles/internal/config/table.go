@@ -68,7 +68,10 @@ func table() []setting {
 			s.Toolchain, err = v.oneOf("auto", "host", "container", "debian")
 			return
 		}},
-		{"CONTAINER_ENGINE", func(s *Settings, v value) (err error) { s.ContainerEngine, err = v.oneOf("podman", "docker"); return }},
+		{"CONTAINER_ENGINE", func(s *Settings, v value) (err error) {
+			s.ContainerEngine, err = v.oneOf("podman", "docker")
+			return
+		}},
 		{"CONTAINER_IMAGE", func(s *Settings, v value) (err error) {
 			s.ContainerImage, err = v.match(`^\w[\w.:/@-]*$`, "an image's name, such as localhost/rocm:7.2")
 			return

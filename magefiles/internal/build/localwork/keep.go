@@ -99,5 +99,7 @@ func (t *Tree) Copy(names []string, dir string) error {
 
 // Equals reports whether those files still have the content of their copies.
 func (t *Tree) Equals(names []string, dir string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool { return digest(t.path(name)) != digest(filepath.Join(dir, name)) })
+	return !slices.ContainsFunc(names, func(name string) bool {
+		return digest(t.path(name)) != digest(filepath.Join(dir, name))
+	})
 }

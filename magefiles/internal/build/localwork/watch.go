@@ -66,7 +66,8 @@ func (t *Tree) endWatch(ctx context.Context, killed bool) error {
 	}
 	for name, c := range changes {
 		mayBeBuilds := w.InSubmodules || !c.inSubmodule
-		if mayBeBuilds && c.content != w.Before[name] && !(killed && changedAt(t.path(name)).After(ended)) {
+		cameLater := killed && changedAt(t.path(name)).After(ended)
+		if mayBeBuilds && c.content != w.Before[name] && !cameLater {
 			t.record.Leftovers[name], t.record.Doubtful[name] = c.content, killed
 		}
 	}

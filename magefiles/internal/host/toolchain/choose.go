@@ -82,7 +82,7 @@ func choose(ctx context.Context, s config.Settings, need Need, findLack func() l
 		return container, nil
 	case store.Exists(filepath.Join(labRoot(s), ".ready")):
 		return choice(host.InDebian, lack.what+", and the Debian root is set up"), nil
-	case hostWillNotDo && need >= Rehearsal && lack.noROCm && (need == Checkout || s.Chosen["CONTAINER_IMAGE"] == ""):
+	case lack.noROCm && (need == Checkout || need == Rehearsal && s.Chosen["CONTAINER_IMAGE"] == ""):
 		return choice(host.InDebian, lack.what), nil
 	case hostWillNotDo && engineErr == nil:
 		container.Reason, container.unasked = lack.what, true
@@ -108,7 +108,8 @@ func hostLack(s config.Settings, install rocm.Install, findErr error) lack {
 		return lack{what: "this host has no ROCm", noROCm: true}
 	}
 	if detect.KnownNotToCompile(s, install.Version) {
-		return lack{what: fmt.Sprintf("Paddle %s does not compile on this host's ROCm %s", s.PaddleTag, install.Version), wrongROCm: true}
+		what := fmt.Sprintf("Paddle %s does not compile on this host's ROCm %s", s.PaddleTag, install.Version)
+		return lack{what: what, wrongROCm: true}
 	}
 	for _, library := range rocm.Libraries() {
 		if len(install.Missing(library)) > 0 {

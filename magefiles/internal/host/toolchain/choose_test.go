@@ -107,7 +107,7 @@ func TestEachFailureOfAnEngineHasItsFix(t *testing.T) {
 	} {
 		m := newComputer(t, map[string]string{"docker": rootfulDocker})
 		m.has("image", "")
-		m.has(c[0]+"-fails", c[1])
+		m.has(c[0]+"-fails", c[1]+"\n")
 		if _, err := m.enter(func(*Command) {}); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q gave %v", c[1], err)
 		}

@@ -75,7 +75,8 @@ func (c *container) wait(ctx context.Context, client run.Cmd, name string) error
 }
 
 func (c *container) hasStarted(ctx context.Context, name string) bool {
-	state, _ := c.engine.command("container", "inspect", "--format", "{{.State.Status}}", name).Output(context.WithoutCancel(ctx))
+	inspect := c.engine.command("container", "inspect", "--format", "{{.State.Status}}", name)
+	state, _ := inspect.Output(context.WithoutCancel(ctx))
 	return state == "exited" || state == "stopped"
 }
 

@@ -104,7 +104,8 @@ func (e engine) explain(what string, err error, said string) error {
 	fix := fmt.Sprintf("Run `%s info` to see whether it works, or set TOOLCHAIN=host", e.name)
 	for _, known := range []struct{ pattern, fix string }{
 		{`permission denied.*(daemon|docker\.sock|docker API)`,
-			"This account is not allowed to use Docker. Run `sudo usermod -aG docker $USER` and log in again, or install podman"},
+			"This account is not allowed to use Docker. " +
+				"Run `sudo usermod -aG docker $USER` and log in again, or install podman"},
 		{`cannot connect to|failed to connect to|daemon running`,
 			"Its service is not running. Start it (`sudo systemctl start docker`), or correct DOCKER_HOST"},
 		{`newuidmap|subuid|user namespace`, "This account is not allowed rootless containers. Install the package with " +
@@ -113,7 +114,8 @@ func (e engine) explain(what string, err error, said string) error {
 		{`catatonit|container-init|docker-init`, "Its init program is missing. Install the catatonit package"},
 		{`manifest unknown|not found: manifest|pull access denied|access to the resource is denied|short-name`,
 			"The registry has no such image for you. Check CONTAINER_IMAGE, which must start with its registry"},
-		{`dial tcp|no such host|could not resolve|failed to fetch|timeout`, "Check the network and any proxy, then run the command again"},
+		{`dial tcp|no such host|could not resolve|failed to fetch|timeout`,
+			"Check the network and any proxy, then run the command again"},
 	} {
 		if regexp.MustCompile(`(?i)` + known.pattern).MatchString(err.Error() + said) {
 			fix = known.fix

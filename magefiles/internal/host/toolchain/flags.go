@@ -79,7 +79,8 @@ func (c *container) wslFlags() []string {
 		folders   []string
 	}{
 		{"libdxcore.so", "Run `wsl --update` in Windows", []string{"usr/lib/wsl/lib"}},
-		{"librocdxg.so", "Install it from https://github.com/ROCm/librocdxg", []string{"opt/rocm*/lib", "usr/local/lib", "usr/lib"}},
+		{"librocdxg.so", "Install it from https://github.com/ROCm/librocdxg",
+			[]string{"opt/rocm*/lib", "usr/local/lib", "usr/lib"}},
 	} {
 		var found []string
 		for _, folder := range library.folders {

@@ -65,7 +65,8 @@ func (c *container) mountFlags() []string {
 		add(file, "readonly")
 	}
 	for _, variable := range []string{
-		"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "PIP_CONFIG_FILE", "SSH_AUTH_SOCK",
+		"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO",
+		"PIP_CERT", "PIP_CONFIG_FILE", "SSH_AUTH_SOCK",
 	} {
 		add(c.Env[variable], "readonly")
 	}
@@ -76,7 +77,8 @@ func (c *container) mountFlags() []string {
 // It is "" for a bare name or a URL.
 func (c *container) folderOf(path string) string {
 	path = config.ExpandHome(path)
-	if !strings.Contains(path, "/") && !store.Exists(filepath.Join(c.Dir, path)) || path == "" || strings.Contains(path, "://") {
+	isBareName := !strings.Contains(path, "/") && !store.Exists(filepath.Join(c.Dir, path))
+	if path == "" || isBareName || strings.Contains(path, "://") {
 		return ""
 	}
 	if !filepath.IsAbs(path) {
