@@ -1,6 +1,7 @@
 package build
 
 import (
+	"io"
 	"strings"
 	"testing"
 
@@ -57,5 +58,16 @@ func TestEveryCommandUsesTheTreeOfTheHostsGPU(t *testing.T) {
 	}
 	if tree, _, err := Prepared(t.Context(), m.options.Settings); err != nil || tree != r.Tree.Source() {
 		t.Errorf("exportPatches would read %s: %v", tree, err)
+	}
+}
+
+func TestAGPUThatShowsLateStopsTheDefaultBuild(t *testing.T) {
+	m := newMachine(t)
+	j := &job{Options: m.options}
+	j.UI = &ui.Printer{W: io.Discard}
+	m.must(j.open(t.Context()))
+	testenv.Files(t, m.rocm, map[string]string{"bin/rocminfo": "#!/bin/sh\necho Name: gfx1100\n"})
+	if err := j.checkHost(t.Context()); err == nil || !strings.Contains(err.Error(), "\n  AMDGPU_TARGETS=gfx1100") {
+		t.Errorf("got %v", err)
 	}
 }
