@@ -74,7 +74,7 @@ func (h Host) changes(install rocm.Install, targets []string) []change {
 // VisibleDevices is the HIP_VISIBLE_DEVICES that hides the GPUs which a wheel for these targets cannot use, and
 // an iGPU beside a card that it can. It is "" when there is nothing to hide.
 func (h Host) VisibleDevices(targets []string) string {
-	if best, found := h.Best(); found && !h.Serves(targets) {
+	if best, found := h.Preferred(); found && !h.Serves(targets) {
 		targets = []string{best.Target}
 	}
 	covered := slices.DeleteFunc(slices.Clone(h.GPUs), func(g GPU) bool { return !gfx.AnyCovers(targets, g.Target) })

@@ -16,7 +16,6 @@ import (
 	"model-paddle/magefiles/internal/host/gfx"
 	"model-paddle/magefiles/internal/host/rocm"
 	"model-paddle/magefiles/internal/sys/run"
-	"model-paddle/magefiles/internal/sys/store"
 	"model-paddle/magefiles/internal/sys/version"
 )
 
@@ -85,8 +84,7 @@ func Read(ctx context.Context, sysRoot string, install rocm.Install) Host {
 
 func (m machine) read(ctx context.Context, install rocm.Install) Host {
 	h := Host{Kernel: m.text("proc/sys/kernel/osrelease"), Glibc: glibc(ctx)}
-	// A custom WSL2 kernel may have any name.
-	h.WSL = strings.Contains(strings.ToLower(h.Kernel), "microsoft") || store.Exists(m.path("dev/dxg"))
+	h.WSL = m.onWSL()
 	unrooted := machine{readFile: m.readFile} // a container may be given the host's /sys without its /etc
 	release, _ := godotenv.Unmarshal(cmp.Or(m.text("etc/os-release"), unrooted.text("etc/os-release")))
 	h.System, h.Distros = cmp.Or(release["PRETTY_NAME"], "Linux"), strings.Fields(release["ID"]+" "+release["ID_LIKE"])

@@ -51,7 +51,7 @@ func TestACardWithoutItsDriverIsChosen(t *testing.T) {
 
 func TestABuildAndDetectChooseAlikeOnCapturedHosts(t *testing.T) {
 	for name, want := range map[string]string{
-		"gfx1100-wsl2": "gfx1100", "gfx900-old-kernel": "gfx900",
+		"gfx1100-gfx1036": "gfx1100", "gfx1100-wsl2": "gfx1100", "gfx1151-linux": "gfx1151", "gfx900-old-kernel": "gfx900",
 		"gfx90a-mi210-x8": "gfx90a", "gfx942-mi300x-cpx": "gfx942",
 	} {
 		s := defaults(testenv.Shared(t, "hosts/"+name))

@@ -47,7 +47,7 @@ func TestTheRecommendedSettingsWork(t *testing.T) {
 	s.choosePython("python0")
 	s.settings.Jobs = 1
 	r := s.report()
-	if names, text := noes(r); names != "AMDGPU_TARGETS, rocBLAS kernels gfx1100, Python" || !strings.Contains(text, "put PYTHON_BIN=3.12 in local.env") {
+	if names, text := noes(r); names != "AMDGPU_TARGETS, Python" || !strings.Contains(text, "put PYTHON_BIN=3.12 in local.env") {
 		t.Fatalf("%s:\n%s", names, text)
 	}
 	s.choose(strings.Split(r.Recommended[targetsKey], ";")...)

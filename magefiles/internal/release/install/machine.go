@@ -79,7 +79,7 @@ func wantedGPUs(h host.Host, o Options) ([]string, error) {
 		h.GPUs = slices.DeleteFunc(slices.Clone(h.GPUs),
 			func(g host.GPU) bool { return !gfx.AnyCovers(chosen, g.Target) })
 	}
-	if best, found := h.Best(); found {
+	if best, found := h.Preferred(); found {
 		return []string{best.Target}, nil
 	}
 	if chosen == nil {

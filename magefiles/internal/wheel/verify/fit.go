@@ -41,7 +41,7 @@ func checkFit(s subject, m machine) (target string, checks []Check) {
 		checks = append(checks, fitROCm(*audit.Identity, m.rocm))
 	}
 	// Under an override only HIP can say what the GPU passes for, and checkLoader asks it.
-	best, found := m.host.Best()
+	best, found := m.host.Preferred()
 	if found && len(audit.Targets) > 0 && len(m.overrides) == 0 && !m.host.Serves(audit.Targets) {
 		target = best.Target
 		checks = append(checks, fitGPU(audit.Targets, target, m))

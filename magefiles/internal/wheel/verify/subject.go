@@ -54,7 +54,11 @@ func readSubject(ctx context.Context, o Options, probe prober) (subject, []Check
 		return readInstalled(ctx, probe)
 	}
 	o.UI.Step("Reading %s", o.Wheel)
-	return readWheel(ctx, o.Wheel, PythonFor(ctx, o.Settings, o.Wheel))
+	interpreter := PythonFor(ctx, o.Settings, o.Wheel)
+	if o.Settings.Chosen["PYTHON_BIN"] == "" {
+		o.UI.Info("    Chose %s as its Python", interpreter)
+	}
+	return readWheel(ctx, o.Wheel, interpreter)
 }
 
 func readWheel(ctx context.Context, path, basePython string) (subject, []Check) {
