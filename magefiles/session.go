@@ -89,7 +89,7 @@ func (s *session) load() error {
 	}
 	var err error
 	s.Settings, err = config.Load(self.Home(), os.Getenv)
-	if host.CurrentToolchain().Kind != host.OnHost {
+	if host.CurrentToolchain().Reason != "" { // and not a user who entered the Debian root by hand
 		s.Settings = s.InsideToolchain()
 	}
 	for _, warning := range s.Warnings {

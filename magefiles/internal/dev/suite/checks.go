@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/ui"
@@ -82,7 +83,8 @@ func (s Suite) runTests(ctx context.Context, packages []string, command ...strin
 }
 
 func (s Suite) env() run.Env {
-	return run.Environ().With("MODEL_PADDLE_FIXTURES", s.Fixtures).Prepend("PATH", s.bin())
+	// The tool that a test starts has not been rerun by this one.
+	return run.Environ().Without(host.WhyVariable).With("MODEL_PADDLE_FIXTURES", s.Fixtures).Prepend("PATH", s.bin())
 }
 
 func (s Suite) run(ctx context.Context, env run.Env, command ...string) error {
