@@ -221,3 +221,12 @@ func TestValuesHoldNoSecret(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestTheHostsROCmStaysOutOfAToolchain(t *testing.T) {
+	for place, want := range map[string]string{"local.env:2": "", "the environment": "/opt/rocm"} {
+		outside := Settings{ROCmPath: "/opt/rocm", Values: map[string]string{}, Chosen: map[string]string{"ROCM_PATH": place}}
+		if inside := outside.InsideToolchain(); inside.ROCmPath != want || (inside.Chosen["ROCM_PATH"] == "") != (want == "") {
+			t.Errorf("set in %s, it became %+v", place, inside)
+		}
+	}
+}
