@@ -176,9 +176,11 @@ func fixedHeader(name string, mode fs.FileMode) *zip.FileHeader {
 	const (
 		earliestDate = 1<<5 | 1 // in MS-DOS's form, the only one that CreateRaw writes
 		utf8Name     = 1 << 11
+		sizesFollow  = 1 << 3 // which CreateHeader sets anyway
 		zipVersion   = 20
 	)
-	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Flags: utf8Name, ReaderVersion: zipVersion}
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Flags: utf8Name | sizesFollow}
+	header.CreatorVersion, header.ReaderVersion = zipVersion, zipVersion
 	header.ModifiedDate = earliestDate //nolint:staticcheck // see above
 	header.SetMode(0o644)
 	if mode&0o100 != 0 {

@@ -72,7 +72,7 @@ func TestAnOrdinaryExitLeavesOnlyDaemonsAndHelpers(t *testing.T) {
 	}{
 		{"sleep 60 &", false, 0},
 		{"set -m; sleep 60 & exit 1", false, 0}, // in a process group of its own, as under Ninja
-		{"setsid bash -c 'sleep 60 &'", false, 1},
+		{"setsid --wait bash -c 'sleep 60 &'", false, 1},
 		{"sleep 60 &", true, 1},
 	} {
 		owner := Owner(t.TempDir())
@@ -80,6 +80,9 @@ func TestAnOrdinaryExitLeavesOnlyDaemonsAndHelpers(t *testing.T) {
 		_ = cmd.Run(owner.Adopt(t.Context()))
 		// A process shows no environment while it starts another program.
 		time.Sleep(100 * time.Millisecond)
+		for tries := 0; len(owner.Processes()) < c.left && tries < 100; tries++ {
+			time.Sleep(50 * time.Millisecond)
+		}
 		if left := owner.Processes(); len(left) != c.left {
 			t.Errorf("%+v left %v", c, left)
 		}
