@@ -13,6 +13,7 @@ import (
 )
 
 func TestDamageIsMendedWithTheLeastWork(t *testing.T) {
+	testenv.Slow(t)
 	m := newMachine(t)
 	whole := m.build().Wheel
 	inTree := func(name string) string { return filepath.Join(string(m.tree()), name) }
@@ -70,6 +71,7 @@ func TestDamageIsMendedWithTheLeastWork(t *testing.T) {
 }
 
 func TestAMovedCacheKeepsItsWheelAndBuildsAgain(t *testing.T) {
+	testenv.Slow(t)
 	m := newMachine(t)
 	first := m.build().Wheel
 	moved := filepath.Join(m.dir, "moved")

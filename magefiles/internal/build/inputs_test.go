@@ -19,6 +19,7 @@ var costly = []string{"fetch source", "drop all objects", "drop HIP objects", "d
 
 // Each row starts from the standard wheel, changes one input, and takes the change back.
 func TestEachInputRedoesWhatItAffects(t *testing.T) {
+	testenv.Slow(t)
 	m := newMachine(t)
 	standard, standardObjects, plain := m.build().Wheel, m.objects(), m.options
 	const everything = "host.cc kernel.cu lib.c patched.cc"
@@ -125,6 +126,7 @@ func TestAnEditDuringTheBuildEndsInAWheelThatAgreesWithItsRecord(t *testing.T) {
 }
 
 func TestAWheelFromADirtyCheckoutIsNotGivenToACleanCommit(t *testing.T) {
+	testenv.Slow(t)
 	m := newMachine(t)
 	root := m.options.Settings.Root
 	testenv.Files(t, root, map[string]string{"tool.go": "an edit"})
@@ -139,6 +141,7 @@ func TestAWheelFromADirtyCheckoutIsNotGivenToACleanCommit(t *testing.T) {
 }
 
 func TestTheWheelIsTheSameWhateverTheFolderUmaskLocaleAndJobs(t *testing.T) {
+	testenv.Slow(t)
 	m := newMachine(t)
 	first := m.build().Wheel
 	defer syscall.Umask(syscall.Umask(0o077))

@@ -24,6 +24,7 @@ func (m *machine) cleanSources(dryRun bool) (kept bool, said string) {
 }
 
 func TestCleanKeepsEveryKindOfWork(t *testing.T) {
+	testenv.Slow(t)
 	m := newMachine(t)
 	m.build()
 	source := m.tree().Source()
@@ -54,6 +55,7 @@ func TestCleanKeepsEveryKindOfWork(t *testing.T) {
 
 // An earlier release kept no record of what its builds wrote.
 func TestCleanMovesAsideWhatIsInDoubt(t *testing.T) {
+	testenv.Slow(t)
 	m := newMachine(t)
 	m.build()
 	m.edit("paddle/mine.txt", "mine")
