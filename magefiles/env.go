@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/wheel/wheelhouse"
 )
 
@@ -13,7 +14,7 @@ func Env() {
 	target(true, func(ctx context.Context, s session) error {
 		install, err := host.FindROCm(ctx, s.Settings)
 		if err != nil {
-			return err
+			return fmt.Errorf("%w\nFor the ROCm of a container or the Debian root, run %s instead", err, self.Command("shell"))
 		}
 		_, err = fmt.Print(host.Read(ctx, s.SysRoot, install).Exports(install, s.targetsInUse()))
 		return err

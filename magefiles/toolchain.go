@@ -22,7 +22,7 @@ func (s *session) enter(ctx context.Context, need toolchain.Need, files ...strin
 		return true, err
 	}
 	if s.Chosen["TOOLCHAIN"] == "" {
-		s.problems.Info("This runs in %s, since %s.", choice.Words(), choice.Reason)
+		s.problems.Info("This runs in %s: %s.", choice.Words(), choice.Reason)
 	}
 	status, err := choice.Run(ctx, command)
 	if err != nil {

@@ -106,7 +106,7 @@ func TestFromTheTarballToAnImport(t *testing.T) {
 		}
 	})
 	step("the wheel installs, and shell imports it", func(t *testing.T) {
-		u.start(t, "install", "-wheel="+built.Wheel()).ends(t, 2, "no_rocm_device")
+		u.start(t, "install", "-wheel="+built.Wheel()).ends(t, 2, "no_rocm_device", " shell` and then")
 		u.start(t, "shell", `-c=python -c "import paddle; print(paddle.__file__)"`).ends(t, 0, filepath.Join(u.dir, ".venv"))
 		ownsAllOf(t, u.dir)
 	})

@@ -17,7 +17,7 @@ import (
 // Print shows the host, a Y or N for each check, and last the settings to use.
 func (r Report) Print(out *ui.Printer) {
 	if r.Toolchain.Reason != "" {
-		out.Info("Uses    %s, since %s", r.Toolchain.Words(), r.Toolchain.Reason)
+		out.Info("Uses    %s: %s", r.Toolchain.Words(), r.Toolchain.Reason)
 	}
 	out.Info("System  %s", r.System())
 	for _, line := range r.GPULines() {

@@ -8,6 +8,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"model-paddle/magefiles/internal/config"
+	"model-paddle/magefiles/internal/host"
 	"model-paddle/magefiles/internal/release/github"
 	"model-paddle/magefiles/internal/sys/self"
 	"model-paddle/magefiles/internal/sys/ui"
@@ -42,9 +43,17 @@ func Run(ctx context.Context, o Options) (verify.Result, error) {
 	}
 	result.Print(o.UI)
 	if result.ExitStatus() != 1 {
-		o.UI.Info("To use it, run `eval \"$(%s env)\"` and then %s", self.Name(), shellescape.Quote(python))
+		o.UI.Info("To use it, run %s and then %s", howToEnter(), shellescape.Quote(python))
 	}
 	return result, nil
+}
+
+// howToEnter is the command that gives a shell the run-time environment. Exports alone cannot bring a toolchain's ROCm.
+func howToEnter() string {
+	if host.CurrentToolchain().Kind != host.OnHost {
+		return self.Command("shell")
+	}
+	return "`eval \"$(" + self.Name() + " env)\"`"
 }
 
 // installWheel returns the interpreter that got the wheel. No venv is made or changed until a wheel is at hand.
