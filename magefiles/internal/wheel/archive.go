@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/zip"
@@ -66,9 +67,9 @@ func openWheel(path string) (*archive, distInfo, error) {
 }
 
 func (a *archive) list() error {
-	directory := &limitedReaderAt{ReaderAt: a.File, left: maxDirectory}
+	directory := limitReaderAt(a.File, maxDirectory)
 	reader, err := zip.NewReader(directory, a.size)
-	directory.left = math.MaxInt64 // the entries are read through it too
+	directory.left.Store(math.MaxInt64) // the entries are read through it too
 	if err != nil {
 		magic := make([]byte, 4)
 		n, _ := a.ReadAt(magic, 0)
@@ -131,11 +132,17 @@ var errReadLimit = errors.New("its tables are too large")
 // limitedReaderAt fails after a number of bytes, so that a parser which keeps all it reads cannot fill the memory.
 type limitedReaderAt struct {
 	io.ReaderAt
-	left int64
+	left atomic.Int64 // ReadAt may be called from several goroutines
+}
+
+func limitReaderAt(source io.ReaderAt, limit int64) *limitedReaderAt {
+	r := &limitedReaderAt{ReaderAt: source}
+	r.left.Store(limit)
+	return r
 }
 
 func (r *limitedReaderAt) ReadAt(p []byte, offset int64) (int, error) {
-	if r.left -= int64(len(p)); r.left < 0 {
+	if r.left.Add(-int64(len(p))) < 0 {
 		return 0, errReadLimit
 	}
 	return r.ReaderAt.ReadAt(p, offset)

@@ -48,9 +48,9 @@ const (
 // read fills the library in from its file. With nil bundles, it leaves the GPU code alone.
 func (l *Library) read(ctx context.Context, content *io.SectionReader, bundles *bundles) error {
 	l.Targets, l.WaveSizes, l.Needed, l.RPaths = []string{}, []int{}, []string{}, []string{}
-	tables := &limitedReaderAt{ReaderAt: content, left: maxHeaders}
+	tables := limitReaderAt(content, maxHeaders)
 	file, err := elf.NewFile(tables)
-	tables.left = math.MaxInt64 // checkTableSizes bounds what is read from here on
+	tables.left.Store(math.MaxInt64) // checkTableSizes bounds what is read from here on
 	if err != nil {
 		return fmt.Errorf("its ELF tables cannot be read (%w)", err)
 	}
