@@ -83,13 +83,21 @@ func Read(ctx context.Context, sysRoot string, install rocm.Install) Host {
 }
 
 func (m machine) read(ctx context.Context, install rocm.Install) Host {
-	h := Host{Kernel: m.text("proc/sys/kernel/osrelease"), Glibc: glibc(ctx)}
-	h.WSL = m.onWSL()
+	h := m.findGPUs(ctx, install)
+	m.tryDevices(&h)
+	h.describeGPUs()
+
+	h.Kernel, h.Glibc = m.text("proc/sys/kernel/osrelease"), glibc(ctx)
 	unrooted := machine{readFile: m.readFile} // a container may be given the host's /sys without its /etc
 	release, _ := godotenv.Unmarshal(cmp.Or(m.text("etc/os-release"), unrooted.text("etc/os-release")))
 	h.System, h.Distros = cmp.Or(release["PRETTY_NAME"], "Linux"), strings.Fields(release["ID"]+" "+release["ID_LIKE"])
 	m.readResources(&h)
+	return h
+}
 
+// findGPUs starts a program only where the kernel lists no GPU, as on WSL2.
+func (m machine) findGPUs(ctx context.Context, install rocm.Install) Host {
+	h := Host{WSL: m.onWSL()}
 	source := "kfd"
 	h.GPUs, h.Denied = m.kfdGPUs()
 	if len(h.GPUs) == 0 {
@@ -101,7 +109,11 @@ func (m machine) read(ctx context.Context, install rocm.Install) Host {
 	} else if h.Denied == 0 {
 		h.Undriven = m.pciGPUs()
 	}
-	m.tryDevices(&h)
+	return h
+}
+
+// describeGPUs numbers the cards, and adds what the table knows of each GPU.
+func (h *Host) describeGPUs() {
 	var cards []uint64
 	for i := range h.GPUs {
 		gpu := &h.GPUs[i]
@@ -113,7 +125,6 @@ func (m machine) read(ctx context.Context, install rocm.Install) Host {
 		gpu.Name = cmp.Or(gpu.Name, entry.Products, "AMD GPU")
 		gpu.Integrated = gpu.Integrated || entry.Integrated
 	}
-	return h
 }
 
 // Best is the GPU to build for: a card before an integrated one, then the most compute units.

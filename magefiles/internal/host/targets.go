@@ -37,23 +37,13 @@ func ChooseTargets(ctx context.Context, s config.Settings, install rocm.Install)
 	return h.ChooseTargets(s, install)
 }
 
-// readGPUs starts a program only where the kernel lists no GPU, as on WSL2.
+// readGPUs opens no device unless there is a choice of GPUs, since that can wake a sleeping card.
 func (m machine) readGPUs(ctx context.Context, install rocm.Install) Host {
-	h := Host{WSL: m.onWSL()}
-	h.GPUs, h.Denied = m.kfdGPUs()
-	if len(h.GPUs) == 0 {
-		h.GPUs, h.RocminfoError = h.askRocminfo(ctx, install)
-	}
-	switch {
-	case len(h.GPUs) > 1:
+	h := m.findGPUs(ctx, install)
+	if len(h.GPUs) > 1 {
 		m.tryDevices(&h) // drops those that were not passed into this container
-	case len(h.GPUs) == 0 && h.Denied == 0:
-		h.Undriven = m.pciGPUs()
 	}
-	for i, gpu := range h.GPUs {
-		entry, _ := gfx.Lookup(gpu.Target)
-		h.GPUs[i].Integrated = gpu.Integrated || entry.Integrated
-	}
+	h.describeGPUs()
 	return h
 }
 
