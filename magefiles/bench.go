@@ -8,6 +8,7 @@ import (
 	"model-paddle/magefiles/internal/build"
 	"model-paddle/magefiles/internal/config"
 	"model-paddle/magefiles/internal/dev/bench"
+	"model-paddle/magefiles/internal/host/toolchain"
 )
 
 // Bench times builds of real Paddle kernels against plain CMake and Ninja.
@@ -27,7 +28,7 @@ func Bench(
 			Rounds: *cmp.Or(rounds, new(1)),
 		}
 		if options.NeedsROCm() {
-			if moved, err := s.inLab(ctx); moved {
+			if over, err := s.enter(ctx, toolchain.Checkout); over {
 				return err
 			}
 		}

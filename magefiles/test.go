@@ -10,6 +10,7 @@ import (
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/dev/suite"
 	"model-paddle/magefiles/internal/host"
+	"model-paddle/magefiles/internal/host/toolchain"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
@@ -64,7 +65,7 @@ func Test(
 // testWithROCm moves to the Debian root if the tests need a ROCm that the host lacks.
 func (s session) testWithROCm(ctx context.Context, tests suite.Suite, needs suite.Needs, lint bool) error {
 	if needs.ROCm {
-		if moved, err := s.inLab(ctx); moved {
+		if over, err := s.enter(ctx, toolchain.Checkout); over {
 			return err
 		}
 	}

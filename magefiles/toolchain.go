@@ -30,8 +30,3 @@ func (s *session) enter(ctx context.Context, need toolchain.Need, files ...strin
 	}
 	return true, exitStatus(status)
 }
-
-// inLab is enter for the targets that need the host's Go.
-func (s *session) inLab(ctx context.Context) (over bool, err error) {
-	return s.enter(ctx, toolchain.Checkout)
-}
