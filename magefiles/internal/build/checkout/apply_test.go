@@ -17,13 +17,13 @@ import (
 
 func TestApplyCommitsEachGroupAndThenTouchesOnlyWhatChanges(t *testing.T) {
 	p := newProject(t)
-	equal(t, "statuses", statuses(p.apply(radeon)), "first=applies wave=applies extra=not_needed")
-	equal(t, "log", p.log(), "first, wave")
-	equal(t, "header", p.read("gpu/wave.h"), "#define WAVE 32\n")
-	equal(t, "script", must(gitfiles.ReadFile(filepath.Join(p.tree, "run.sh"))),
+	testenv.Equal(t, "statuses", statuses(p.apply(radeon)), "first=applies wave=applies extra=not_needed")
+	testenv.Equal(t, "log", p.log(), "first, wave")
+	testenv.Equal(t, "header", p.read("gpu/wave.h"), "#define WAVE 32\n")
+	testenv.Equal(t, "script", testenv.Must(gitfiles.ReadFile(filepath.Join(p.tree, "run.sh"))),
 		gitfiles.File{Mode: gitfiles.ExecutableMode, Text: "#!/bin/sh\nnew\n"})
-	equal(t, "status", p.status(), "")
-	equal(t, "check", statuses(must(must(recipe.Load(p.patches())).Check(t.Context(), p.tree, radeon))),
+	testenv.Equal(t, "status", p.status(), "")
+	testenv.Equal(t, "check", statuses(testenv.Must(testenv.Must(recipe.Load(p.patches())).Check(t.Context(), p.tree, radeon))),
 		"first=already_applied wave=already_applied extra=not_needed")
 
 	head, skipping := p.head(), radeon
@@ -34,10 +34,10 @@ func TestApplyCommitsEachGroupAndThenTouchesOnlyWhatChanges(t *testing.T) {
 	}{{radeon, ""}, {instinct(), "gpu/wave.h"}, {with(instinct(), "extra"), "b.cc"}, {skipping, "b.cc gpu/wave.h"}, {radeon, "gpu/wave.h"}} {
 		before := recipetest.Snapshot(t, p.tree)
 		p.apply(step.facts)
-		equal(t, fmt.Sprint(step.facts), recipetest.Touched(t, p.tree, before), step.want)
-		equal(t, "status", p.status(), "")
+		testenv.Equal(t, fmt.Sprint(step.facts), recipetest.Touched(t, p.tree, before), step.want)
+		testenv.Equal(t, "status", p.status(), "")
 	}
-	equal(t, "head", p.head(), head)
+	testenv.Equal(t, "head", p.head(), head)
 }
 
 func TestMismatch(t *testing.T) {
@@ -46,13 +46,13 @@ func TestMismatch(t *testing.T) {
 	p.recipe(map[string]string{"extra.toml": recipetest.GroupText(recipe.Required, broken)})
 	before := recipetest.Snapshot(t, p.tree)
 	_, err := p.try(radeon)
-	failsWith(t, err, "group extra", "c.cc", "`absent`", "checkPatches")
-	equal(t, "touched", recipetest.Touched(t, p.tree, before), "")
-	equal(t, "head", p.head(), p.base)
+	testenv.FailsWith(t, err, "group extra", "c.cc", "`absent`", "checkPatches")
+	testenv.Equal(t, "touched", recipetest.Touched(t, p.tree, before), "")
+	testenv.Equal(t, "head", p.head(), p.base)
 
 	p.recipe(map[string]string{"extra.toml": recipetest.GroupText(recipe.Default, broken)})
-	equal(t, "warnings", len(p.apply(radeon).Warnings), 1)
-	equal(t, "touched", recipetest.Touched(t, p.tree, before), "a.cc gpu/wave.h run.sh")
+	testenv.Equal(t, "warnings", len(p.apply(radeon).Warnings), 1)
+	testenv.Equal(t, "touched", recipetest.Touched(t, p.tree, before), "a.cc gpu/wave.h run.sh")
 }
 
 // build prepares a source with a submodule, and dirties both as Paddle's build does.
@@ -68,10 +68,10 @@ func (p *project) build() {
 func TestWhatABuildLeavesIsNoEdit(t *testing.T) {
 	p := newProject(t)
 	p.build()
-	equal(t, "fingerprint", must(LocalWork(t.Context(), p.tree)).Fingerprint, "")
+	testenv.Equal(t, "fingerprint", testenv.Must(LocalWork(t.Context(), p.tree)).Fingerprint, "")
 	before := recipetest.Snapshot(t, p.tree)
 	p.apply(instinct())
-	equal(t, "touched", recipetest.Touched(t, p.tree, before), "gpu/wave.h")
+	testenv.Equal(t, "touched", recipetest.Touched(t, p.tree, before), "gpu/wave.h")
 }
 
 func TestApplyFollowsAMovedSource(t *testing.T) {
@@ -90,13 +90,13 @@ func TestApplyFollowsAMovedSource(t *testing.T) {
 	first, before := p.base, recipetest.Snapshot(t, p.tree)
 	p.base = p.git(p.upstream, "rev-parse", "HEAD")
 	p.apply(radeon)
-	equal(t, "log", p.log(), "first, wave, mine")
-	equal(t, "touched", recipetest.Touched(t, p.tree, before), "c.cc c.cc/now-a-folder link")
-	equal(t, "status", p.git(p.tree, "status", "--porcelain"), "")
+	testenv.Equal(t, "log", p.log(), "first, wave, mine")
+	testenv.Equal(t, "touched", recipetest.Touched(t, p.tree, before), "c.cc c.cc/now-a-folder link")
+	testenv.Equal(t, "status", p.git(p.tree, "status", "--porcelain"), "")
 
 	p.base = first
 	p.apply(radeon)
-	equal(t, "status after going back", p.git(p.tree, "status", "--porcelain"), "")
+	testenv.Equal(t, "status after going back", p.git(p.tree, "status", "--porcelain"), "")
 }
 
 func TestOrdinaryPatch(t *testing.T) {
@@ -108,17 +108,17 @@ func TestOrdinaryPatch(t *testing.T) {
 	p.git(p.tree, "reset", "-q", "--hard", p.base)
 
 	// The group before it changes a line of its context, so only a three-way merge fits.
-	equal(t, "files", strings.Join(p.apply(radeon).Groups[1].Files, ","), "a.cc,c.cc,moved é.cc")
-	equal(t, "text", p.read("a.cc")[:12], "new a\n1\nTWO\n")
-	equal(t, "old name", store.Exists(filepath.Join(p.tree, "c.cc")), false)
-	equal(t, "log", p.log(), "first, two, TWO")
-	equal(t, "check", statuses(must(must(recipe.Load(p.patches())).Check(t.Context(), p.tree, radeon))), "first=already_applied pr=already_applied")
+	testenv.Equal(t, "files", strings.Join(p.apply(radeon).Groups[1].Files, ","), "a.cc,c.cc,moved é.cc")
+	testenv.Equal(t, "text", p.read("a.cc")[:12], "new a\n1\nTWO\n")
+	testenv.Equal(t, "old name", store.Exists(filepath.Join(p.tree, "c.cc")), false)
+	testenv.Equal(t, "log", p.log(), "first, two, TWO")
+	testenv.Equal(t, "check", statuses(testenv.Must(testenv.Must(recipe.Load(p.patches())).Check(t.Context(), p.tree, radeon))), "first=already_applied pr=already_applied")
 
 	p.recipe(map[string]string{"first.toml": recipetest.GroupText(recipe.Required, recipetest.EditText("a.cc", "^2$", "deux"))})
 	before := recipetest.Snapshot(t, p.tree)
 	_, err := p.try(radeon)
-	failsWith(t, err, "group pr does not match: a.cc:")
-	equal(t, "touched", recipetest.Touched(t, p.tree, before), "")
+	testenv.FailsWith(t, err, "group pr does not match: a.cc:")
+	testenv.Equal(t, "touched", recipetest.Touched(t, p.tree, before), "")
 }
 
 func TestHalfAppliedPatchIsNotTakenForDone(t *testing.T) {
@@ -127,7 +127,7 @@ func TestHalfAppliedPatchIsNotTakenForDone(t *testing.T) {
 	p.commit("b.cc", "end b", "fixed")
 	p.recipe(map[string]string{"series": "pr.patch", "pr.patch": p.git(p.tree, "format-patch", "--stdout", p.base)})
 	p.edit("b.cc", "fixed", "end b")
-	equal(t, "status", statuses(must(must(recipe.Load(p.patches())).Check(t.Context(), p.tree, radeon))), "pr=mismatch")
+	testenv.Equal(t, "status", statuses(testenv.Must(testenv.Must(recipe.Load(p.patches())).Check(t.Context(), p.tree, radeon))), "pr=mismatch")
 }
 
 // hostileHome gives git every setting known to change commits, patches or files.
@@ -189,27 +189,27 @@ func TestGitSettingsChangeNothing(t *testing.T) {
 		p.apply(instinct())
 		p.apply(radeon)
 		out := t.TempDir()
-		equal(t, "export", Export(t.Context(), p.tree, p.base, out), nil)
-		return fmt.Sprint(p.head(), p.read("a.cc"), p.read("c.cc"), must(LocalWork(t.Context(), p.tree)),
-			must(gitfiles.ReadFolder(out)([]string{"series", "0001-first.patch", "0002-wave.patch", "0003-fix.patch"})))
+		testenv.Equal(t, "export", Export(t.Context(), p.tree, p.base, out), nil)
+		return fmt.Sprint(p.head(), p.read("a.cc"), p.read("c.cc"), testenv.Must(LocalWork(t.Context(), p.tree)),
+			testenv.Must(gitfiles.ReadFolder(out)([]string{"series", "0001-first.patch", "0002-wave.patch", "0003-fix.patch"})))
 	}
 	useHome(t, t.TempDir())
 	want := outcome(plain)
 	hostileHome(t)
-	equal(t, "outcome", outcome(hostile), want)
+	testenv.Equal(t, "outcome", outcome(hostile), want)
 }
 
 func TestUnknownNamesAreRefused(t *testing.T) {
 	p := newProject(t)
 	_, err := p.try(with(radeon, "extar"))
-	failsWith(t, err, "PATCHES_ENABLE", `"extar"`, "first, wave, extra")
+	testenv.FailsWith(t, err, "PATCHES_ENABLE", `"extar"`, "first, wave, extra")
 	facts := with(radeon, "extra")
 	facts.Skip = []string{"frist"}
 	_, err = p.try(facts)
-	failsWith(t, err, "PATCHES_SKIP", `"frist"`)
+	testenv.FailsWith(t, err, "PATCHES_SKIP", `"frist"`)
 	facts.Skip = []string{"Extra"}
 	_, err = p.try(facts)
-	failsWith(t, err, "both")
+	testenv.FailsWith(t, err, "both")
 }
 
 func TestWhatBuildsOnAnUntriedGroupIsUntried(t *testing.T) {
@@ -223,8 +223,8 @@ func TestWhatBuildsOnAnUntriedGroupIsUntried(t *testing.T) {
 	facts := with(radeon, "extra")
 	facts.Partial = true
 	report := p.apply(facts)
-	equal(t, "needs", report.Groups[2].Detail, "not tried: it needs fix")
-	equal(t, "on top", report.Groups[3].Detail, "not tried: c.cc lacks the change of fix")
-	equal(t, "warnings", len(report.Warnings), 0)
-	equal(t, "log", p.log(), "first")
+	testenv.Equal(t, "needs", report.Groups[2].Detail, "not tried: it needs fix")
+	testenv.Equal(t, "on top", report.Groups[3].Detail, "not tried: c.cc lacks the change of fix")
+	testenv.Equal(t, "warnings", len(report.Warnings), 0)
+	testenv.Equal(t, "log", p.log(), "first")
 }

@@ -15,29 +15,6 @@ import (
 
 var radeon = recipe.Facts{Paddle: "v3.3.1", ROCm: "7.2.0", Targets: []string{"gfx1151"}}
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
-	}
-}
-
-func failsWith(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
-}
-
 func statuses(report recipe.Report) string {
 	var all []string
 	for _, result := range report.Groups {
@@ -91,7 +68,7 @@ func (p *project) git(dir string, args ...string) string {
 }
 
 func (p *project) try(facts recipe.Facts) (recipe.Report, error) {
-	return Apply(p.Context(), must(recipe.Load(p.patches())), p.tree, p.base, facts)
+	return Apply(p.Context(), testenv.Must(recipe.Load(p.patches())), p.tree, p.base, facts)
 }
 
 func (p *project) apply(facts recipe.Facts) recipe.Report {

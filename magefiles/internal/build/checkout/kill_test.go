@@ -40,7 +40,7 @@ func TestApplySurvivesSIGKILL(t *testing.T) {
 	if root := os.Getenv("VICTIM_ROOT"); root != "" {
 		victim := project{T: t, root: root, tree: filepath.Join(root, "Paddle"), base: os.Getenv("VICTIM_BASE")}
 		victim.apply(with(instinct(), "extra"))
-		equal(t, "log", victim.log(), "first, wave, extra, mine")
+		testenv.Equal(t, "log", victim.log(), "first, wave, extra, mine")
 		return
 	}
 	p := newProject(t)
@@ -54,8 +54,8 @@ func TestApplySurvivesSIGKILL(t *testing.T) {
 		}
 		// The next run has other settings, so it cannot just repeat the killed one.
 		p.apply(radeon)
-		equal(t, "after a kill at "+strconv.Itoa(fatalRun), p.head()+p.status(), head+" M a.cc")
-		equal(t, "edit", p.read("a.cc"), "new a\n"+middle+"unsaved\n")
+		testenv.Equal(t, "after a kill at "+strconv.Itoa(fatalRun), p.head()+p.status(), head+" M a.cc")
+		testenv.Equal(t, "edit", p.read("a.cc"), "new a\n"+middle+"unsaved\n")
 	}
 	if halfDone == 0 {
 		t.Fatal("no kill fell between the files and HEAD")
@@ -66,6 +66,6 @@ func TestApplySurvivesSIGKILL(t *testing.T) {
 	p.killAt(halfDone)
 	p.edit("b.cc", "end b", "later")
 	p.apply(radeon)
-	equal(t, "later edit", p.read("b.cc"), "new b\n"+middle+"later\n")
-	equal(t, "header", p.read("gpu/wave.h"), "#define WAVE 32\n")
+	testenv.Equal(t, "later edit", p.read("b.cc"), "new b\n"+middle+"later\n")
+	testenv.Equal(t, "header", p.read("gpu/wave.h"), "#define WAVE 32\n")
 }

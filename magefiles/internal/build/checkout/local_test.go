@@ -23,17 +23,17 @@ func TestUserWorkIsKept(t *testing.T) {
 	p.edit("a.cc", "end a", "unsaved")
 	head := p.head()
 	p.apply(radeon)
-	equal(t, "head after a repeat", p.head(), head)
+	testenv.Equal(t, "head after a repeat", p.head(), head)
 
 	p.apply(with(radeon, "extra"))
-	equal(t, "log", p.log(), "first, wave, extra, mine")
-	equal(t, "author", p.git(p.tree, "log", "-1", "--format=%ae"), "user@example.com")
-	equal(t, "merged", p.read("b.cc"), "new b\n"+middle+"mine\n")
-	equal(t, "edit", p.read("a.cc"), "new a\n"+middle+"unsaved\n")
+	testenv.Equal(t, "log", p.log(), "first, wave, extra, mine")
+	testenv.Equal(t, "author", p.git(p.tree, "log", "-1", "--format=%ae"), "user@example.com")
+	testenv.Equal(t, "merged", p.read("b.cc"), "new b\n"+middle+"mine\n")
+	testenv.Equal(t, "edit", p.read("a.cc"), "new a\n"+middle+"unsaved\n")
 
 	// The new tip is an ancestor of HEAD here, and the group must still go.
 	p.apply(radeon)
-	equal(t, "log", p.log(), "first, wave, mine")
+	testenv.Equal(t, "log", p.log(), "first, wave, mine")
 }
 
 func TestAmendedGroupIsTheUsers(t *testing.T) {
@@ -42,7 +42,7 @@ func TestAmendedGroupIsTheUsers(t *testing.T) {
 	p.edit("c.cc", "c", "mine")
 	p.git(p.tree, "commit", "-qa", "--amend", "--no-edit")
 	p.apply(with(radeon, "extra"))
-	equal(t, "text", p.read("c.cc"), "mine\n")
+	testenv.Equal(t, "text", p.read("c.cc"), "mine\n")
 }
 
 func TestApplyStopsRatherThanLoseWork(t *testing.T) {
@@ -78,9 +78,9 @@ func TestApplyStopsRatherThanLoseWork(t *testing.T) {
 			c.work(p)
 			head, before := p.head(), recipetest.Snapshot(t, p.tree)
 			_, err := p.try(with(radeon, "extra"))
-			failsWith(t, err, c.want)
-			equal(t, "touched", recipetest.Touched(t, p.tree, before), "")
-			equal(t, "head", p.head(), head)
+			testenv.FailsWith(t, err, c.want)
+			testenv.Equal(t, "touched", recipetest.Touched(t, p.tree, before), "")
+			testenv.Equal(t, "head", p.head(), head)
 		})
 	}
 }
@@ -91,11 +91,11 @@ func TestAdviceForAConflictWorks(t *testing.T) {
 	p.commit("b.cc", "old b", "mine")
 	_, err := p.try(with(radeon, "extra"))
 	advice := regexp.MustCompile("`(git .*)`").FindStringSubmatch(err.Error())[1]
-	equal(t, "rebase", p.shell(advice+" -X theirs"), nil)
+	testenv.Equal(t, "rebase", p.shell(advice+" -X theirs"), nil)
 	p.apply(with(radeon, "extra"))
-	equal(t, "log", p.log(), "first, wave, extra, mine")
+	testenv.Equal(t, "log", p.log(), "first, wave, extra, mine")
 	p.git(p.tree, "revert", "--no-edit", "HEAD")
-	equal(t, "own commits", len(must(LocalWork(t.Context(), p.tree)).Commits), 2)
+	testenv.Equal(t, "own commits", len(testenv.Must(LocalWork(t.Context(), p.tree)).Commits), 2)
 }
 
 func TestLocalWorkFingerprint(t *testing.T) {
@@ -107,12 +107,12 @@ func TestLocalWorkFingerprint(t *testing.T) {
 		func() { p.commit("c.cc", "two", "three") }, func() { p.git(p.tree, "rm", "-q", "b.cc") },
 	} {
 		work()
-		local := must(LocalWork(t.Context(), p.tree))
-		equal(t, "seen before", seen[local.Fingerprint], false)
+		local := testenv.Must(LocalWork(t.Context(), p.tree))
+		testenv.Equal(t, "seen before", seen[local.Fingerprint], false)
 		seen[local.Fingerprint] = true
 	}
-	local := must(LocalWork(t.Context(), p.tree))
-	equal(t, "work", strings.Join(append(local.Files, local.Commits...), " "), "b.cc "+p.head())
+	local := testenv.Must(LocalWork(t.Context(), p.tree))
+	testenv.Equal(t, "work", strings.Join(append(local.Files, local.Commits...), " "), "b.cc "+p.head())
 }
 
 // shell runs a line as the user would, with the given git settings.
@@ -166,16 +166,16 @@ func TestDocumentedStepsForAContributor(t *testing.T) {
 			case strings.HasPrefix(step, "gh pr create"):
 				sent = p.git(p.root, "diff", "--name-only", "main", "HEAD")
 			default:
-				equal(t, step, p.shell(preamble+step, settings), nil)
+				testenv.Equal(t, step, p.shell(preamble+step, settings), nil)
 			}
 		}
-		equal(t, "pull request", sent, "docs/patch-inventory.md\npatches/pooling-launch.patch\npatches/series")
-		equal(t, "log", p.log(), "first, wave, Fix the pooling launch, private")
-		equal(t, "touched", recipetest.Touched(t, p.tree, before), "")
+		testenv.Equal(t, "pull request", sent, "docs/patch-inventory.md\npatches/pooling-launch.patch\npatches/series")
+		testenv.Equal(t, "log", p.log(), "first, wave, Fix the pooling launch, private")
+		testenv.Equal(t, "touched", recipetest.Touched(t, p.tree, before), "")
 
 		other := newProject(t)
-		must(Apply(t.Context(), must(recipe.Load(p.patches())), other.tree, other.base, radeon))
-		equal(t, "another user's tree", other.read("a.cc"), p.read("a.cc"))
+		testenv.Must(Apply(t.Context(), testenv.Must(recipe.Load(p.patches())), other.tree, other.base, radeon))
+		testenv.Equal(t, "another user's tree", other.read("a.cc"), p.read("a.cc"))
 	}
 }
 
@@ -191,6 +191,6 @@ func TestWorkThatTheSeriesTakesOver(t *testing.T) {
 		p.recipe(map[string]string{"series": "first\nwave\nmine.patch", "mine.patch": p.git(p.tree, "diff-index", "-p", tip)})
 		before := recipetest.Snapshot(t, p.tree)
 		p.apply(radeon)
-		equal(t, name, p.log()+p.status()+recipetest.Touched(t, p.tree, before), "first, wave, mine")
+		testenv.Equal(t, name, p.log()+p.status()+recipetest.Touched(t, p.tree, before), "first, wave, mine")
 	}
 }

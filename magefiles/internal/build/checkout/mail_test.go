@@ -26,15 +26,15 @@ func TestPatchKeepsItsAuthorsThroughExport(t *testing.T) {
 	p.recipe(map[string]string{"series": "pr.patch", "pr.patch": p.git(p.tree, "format-patch", "--stdout", p.base) + "\n"})
 	p.git(p.tree, "reset", "-q", "--hard", p.base)
 	p.apply(radeon)
-	equal(t, "commits", p.git(p.tree, "log", format, p.base+".."), want)
+	testenv.Equal(t, "commits", p.git(p.tree, "log", format, p.base+".."), want)
 
-	equal(t, "export", Export(t.Context(), p.tree, p.base, filepath.Join(p.root, "exported")), nil)
-	equal(t, "git am", p.shell(`git -C upstream am --keep "$PWD"/exported/0*.patch`), nil)
-	equal(t, "exported commits", p.git(p.upstream, "log", format, p.base+".."), want)
+	testenv.Equal(t, "export", Export(t.Context(), p.tree, p.base, filepath.Join(p.root, "exported")), nil)
+	testenv.Equal(t, "git am", p.shell(`git -C upstream am --keep "$PWD"/exported/0*.patch`), nil)
+	testenv.Equal(t, "exported commits", p.git(p.upstream, "log", format, p.base+".."), want)
 
 	other := newProject(t)
-	must(Apply(t.Context(), must(recipe.Load(p.patches())), other.tree, other.base, radeon))
-	equal(t, "another user's commit", other.head(), p.head())
+	testenv.Must(Apply(t.Context(), testenv.Must(recipe.Load(p.patches())), other.tree, other.base, radeon))
+	testenv.Equal(t, "another user's commit", other.head(), p.head())
 }
 
 func TestPatchTakesItsGroupsLevelAndConditions(t *testing.T) {
@@ -44,13 +44,13 @@ func TestPatchTakesItsGroupsLevelAndConditions(t *testing.T) {
 	p.recipe(map[string]string{"series": "pooling", "pooling.toml": example, "pooling-launch.patch": recipetest.LineDiff("c.cc", "c", "new")})
 	later := radeon
 	later.Paddle = "3.4.0"
-	equal(t, "on 3.3.1", statuses(p.apply(radeon)), "pooling=not_needed")
-	equal(t, "on 3.4", statuses(p.apply(later))+" "+p.read("c.cc"), "pooling=applies new\n")
+	testenv.Equal(t, "on 3.3.1", statuses(p.apply(radeon)), "pooling=not_needed")
+	testenv.Equal(t, "on 3.4", statuses(p.apply(later))+" "+p.read("c.cc"), "pooling=applies new\n")
 
-	hash := must(recipe.Load(p.patches())).Hash(later)
+	hash := testenv.Must(recipe.Load(p.patches())).Hash(later)
 	for _, broken := range []string{recipetest.LineDiff("c.cc", "other", "new"), "--- a/c.cc\n+++ b/c.cc\n@@ cut short\n"} {
 		p.recipe(map[string]string{"pooling-launch.patch": broken})
-		equal(t, "same hash", must(recipe.Load(p.patches())).Hash(later) == hash, false)
-		equal(t, "warnings", len(p.apply(later).Warnings), 1)
+		testenv.Equal(t, "same hash", testenv.Must(recipe.Load(p.patches())).Hash(later) == hash, false)
+		testenv.Equal(t, "warnings", len(p.apply(later).Warnings), 1)
 	}
 }

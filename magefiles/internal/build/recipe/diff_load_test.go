@@ -12,5 +12,5 @@ func TestAPatchSavedInColourIsTheSame(t *testing.T) {
 	testenv.Commit(t, dir, map[string]string{"a": "same\nold\n"})
 	testenv.Files(t, dir, map[string]string{"a": "same\nnew\n"})
 	testenv.Git(t, dir, "diff", "--color=always", "--output=colour.patch")
-	equal(t, "patch", must(diffText(filepath.Join(dir, "colour.patch"))), testenv.Git(t, dir, "diff")+"\n")
+	testenv.Equal(t, "patch", testenv.Must(diffText(filepath.Join(dir, "colour.patch"))), testenv.Git(t, dir, "diff")+"\n")
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"model-paddle/magefiles/internal/dev/recipetest"
+	"model-paddle/magefiles/internal/dev/testenv"
 )
 
 func TestEdit(t *testing.T) {
@@ -38,13 +39,13 @@ func TestEdit(t *testing.T) {
 		"quoted parenthesis":  {"a.cmake", "find = 'x\\)'\nmin = 1\nreplace = '\"(\") # 1)'", "set(x)\n", Applies, "set(\"(\") # 1)\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			edit := must(parseGroup(recipetest.GroupText(Required, "[[edit]]\nfile = 'a'\n"+c.keys))).Edits[0]
+			edit := testenv.Must(parseGroup(recipetest.GroupText(Required, "[[edit]]\nfile = 'a'\n"+c.keys))).Edits[0]
 			wave := values{waveSizeValue: "32"}
 			got := edit.run(c.file, c.text, wave)
-			equal(t, "status", got.status, c.status)
+			testenv.Equal(t, "status", got.status, c.status)
 			if c.status == Applies {
-				equal(t, "text", got.text, c.want)
-				equal(t, "second run", edit.run(c.file, got.text, wave).status, AlreadyApplied)
+				testenv.Equal(t, "text", got.text, c.want)
+				testenv.Equal(t, "second run", edit.run(c.file, got.text, wave).status, AlreadyApplied)
 			} else if !strings.Contains(got.miss.Problem, c.want) {
 				t.Errorf("the problem is %q, want %q", got.miss.Problem, c.want)
 			}

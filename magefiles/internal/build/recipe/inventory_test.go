@@ -23,14 +23,14 @@ func TestInventoryIsCurrent(t *testing.T) {
 
 func TestReadmeNamesTheUpdateCommand(t *testing.T) {
 	readme := testenv.Read(t, testenv.Root(), "patches", "README.md")
-	equal(t, updateCommand, strings.Contains(readme, "\n"+updateCommand+"\n"), true)
+	testenv.Equal(t, updateCommand, strings.Contains(readme, "\n"+updateCommand+"\n"), true)
 }
 
 func TestInventoryListsTheFilesOfAPatch(t *testing.T) {
-	page := inventory(must(Load(testenv.Files(t, t.TempDir(), map[string]string{
+	page := inventory(testenv.Must(Load(testenv.Files(t, t.TempDir(), map[string]string{
 		"series": "fix.patch", "fix.patch": recipetest.LineDiff("gpu/a.cu", "old", "new"),
 	}))))
-	equal(t, page, strings.Contains(page, "- Edits: `gpu/a.cu`\n"), true)
+	testenv.Equal(t, page, strings.Contains(page, "- Edits: `gpu/a.cu`\n"), true)
 }
 
 func inventory(recipe *Recipe) string {

@@ -46,7 +46,7 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		"[[not_needed]] takes":          good + "[[not_needed]]\nfile = 'a.cc'",
 	} {
 		_, err := Load(testenv.Files(t, t.TempDir(), map[string]string{"series": "# A comment\ng\n", "g.toml": text}))
-		failsWith(t, err, "series:2", want)
+		testenv.FailsWith(t, err, "series:2", want)
 	}
 	for series, want := range map[string]string{
 		"g\ng.toml": "listed twice", "absent": "absent.toml", "../g": "outside patches/", "# none": "lists no group",
@@ -55,7 +55,7 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		_, err := Load(testenv.Files(t, t.TempDir(), map[string]string{
 			"series": series, "g.toml": good, "page.patch": "<html>", "bump.patch": "diff --git a/x b/x\nindex 1..2 160000\n",
 		}))
-		failsWith(t, err, want)
+		testenv.FailsWith(t, err, want)
 	}
 }
 
@@ -66,16 +66,16 @@ func TestRecipeSavedOnWindowsIsTheSame(t *testing.T) {
 		"files/x.h": "x\n",
 		"fix.patch": "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n",
 	}
-	want := must(Load(testenv.Files(t, t.TempDir(), clean))).Hash(radeon)
+	want := testenv.Must(Load(testenv.Files(t, t.TempDir(), clean))).Hash(radeon)
 	clean["series"] = " g.toml  # a note\n\npatches\\fix.patch"
 	for _, encode := range []func(string) (string, error){
 		unicode.UTF8BOM.NewEncoder().String, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String,
 	} {
 		saved := map[string]string{}
 		for name, text := range clean {
-			saved[name] = must(encode(strings.ReplaceAll(text, "\n", "\r\n")))
+			saved[name] = testenv.Must(encode(strings.ReplaceAll(text, "\n", "\r\n")))
 		}
-		equal(t, "hash", must(Load(testenv.Files(t, t.TempDir(), saved))).Hash(radeon), want)
+		testenv.Equal(t, "hash", testenv.Must(Load(testenv.Files(t, t.TempDir(), saved))).Hash(radeon), want)
 	}
 }
 
@@ -87,25 +87,25 @@ func TestHashFollowsWhatChangesTheTree(t *testing.T) {
 		"files/wave.h": "#define WAVE {{wave_size}}\n",
 		"extra.toml":   recipetest.GroupText(OptIn, recipetest.EditText("b.cc", "old b", "new b")),
 	})
-	hash := func(facts Facts) string { return must(Load(dir)).Hash(facts) }
+	hash := func(facts Facts) string { return testenv.Must(Load(dir)).Hash(facts) }
 	before, sibling := hash(radeon), radeon
 	sibling.Targets, sibling.ROCm = []string{"gfx1100"}, "7.14.0"
-	equal(t, "same wave size", hash(sibling), before)
-	equal(t, "other wave size", hash(instinct()) == before, false)
-	equal(t, "opt-in group", hash(with(radeon, "extra")) == before, false)
+	testenv.Equal(t, "same wave size", hash(sibling), before)
+	testenv.Equal(t, "other wave size", hash(instinct()) == before, false)
+	testenv.Equal(t, "opt-in group", hash(with(radeon, "extra")) == before, false)
 	testenv.Files(t, dir, map[string]string{"extra.toml": recipetest.GroupText(OptIn, recipetest.EditText("b.cc", "old b", "newer b"))})
-	equal(t, "edit to a group that is off", hash(radeon), before)
+	testenv.Equal(t, "edit to a group that is off", hash(radeon), before)
 	testenv.Files(t, dir, map[string]string{"first.toml": recipetest.GroupText(Required, recipetest.EditText("a.cc", "old  ?a", "new a")+recipetest.EditText("run.sh", "old", "new"))})
-	equal(t, "other locator", hash(radeon) == before, false)
+	testenv.Equal(t, "other locator", hash(radeon) == before, false)
 }
 
 // A changed hash would make every user's finished wheel look stale.
 func TestHashIsThatOfEarlierReleases(t *testing.T) {
-	recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{
+	recipe := testenv.Must(Load(testenv.Files(t, t.TempDir(), map[string]string{
 		"series": "g\nfix.patch", "g.toml": recipetest.GroupText(Required, recipetest.EditText("a", "old", "new")),
 		"fix.patch": recipetest.LineDiff("a", "a", "b"),
 	})))
-	equal(t, "hash", recipe.Hash(radeon), "c58d4203b5c2793a990a034f093b2e45531dbf60168d06f52cd463d9f7dcdbc4")
+	testenv.Equal(t, "hash", recipe.Hash(radeon), "c58d4203b5c2793a990a034f093b2e45531dbf60168d06f52cd463d9f7dcdbc4")
 }
 
 // FuzzGroup holds any group that loads to this: it never panics, and a second run does not apply again.

@@ -34,16 +34,16 @@ func TestPartialTreeExcusesOnlyWhatItCannotShow(t *testing.T) {
 			edits, diff = edits+recipetest.EditText(one[0], one[1], one[2]), diff+recipetest.LineDiff(one[0], one[1], one[2])
 		}
 		for _, series := range []string{"g.toml", "g.patch"} {
-			recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{
+			recipe := testenv.Must(Load(testenv.Files(t, t.TempDir(), map[string]string{
 				"series": series, "g.toml": recipetest.GroupText(Required, edits), "g.patch": diff,
 			})))
-			report := must(recipe.Check(t.Context(), dir, partial))
+			report := testenv.Must(recipe.Check(t.Context(), dir, partial))
 			detail, _, _ := strings.Cut(report.Groups[0].Detail, ": locator")
 			detail, _, _ = strings.Cut(detail, ": the patch")
-			equal(t, name+" "+series, report.Groups[0].Status+" "+detail, c.status+" "+c.detail)
-			equal(t, name+" "+series+" passes", report.Err() == nil && !report.Groups[0].LeftOut, c.status != Mismatch)
-			whole := must(recipe.Check(t.Context(), dir, radeon))
-			equal(t, name+" "+series+" on a whole tree", whole.Err() == nil, c.status == Applies)
+			testenv.Equal(t, name+" "+series, report.Groups[0].Status+" "+detail, c.status+" "+c.detail)
+			testenv.Equal(t, name+" "+series+" passes", report.Err() == nil && !report.Groups[0].LeftOut, c.status != Mismatch)
+			whole := testenv.Must(recipe.Check(t.Context(), dir, radeon))
+			testenv.Equal(t, name+" "+series+" on a whole tree", whole.Err() == nil, c.status == Applies)
 		}
 	}
 }

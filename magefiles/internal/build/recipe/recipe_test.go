@@ -14,7 +14,7 @@ import (
 	"model-paddle/magefiles/internal/sys/run"
 )
 
-func realRecipe() *Recipe { return must(Load(filepath.Join(testenv.Root(), "patches"))) }
+func realRecipe() *Recipe { return testenv.Must(Load(filepath.Join(testenv.Root(), "patches"))) }
 
 // realTree copies the files that the recipe reads: v3.3.1's own headers, and the stand-in's for the rest.
 func realTree(t *testing.T) (dir string, headers gitfiles.Files) {
@@ -25,9 +25,9 @@ func realTree(t *testing.T) (dir string, headers gitfiles.Files) {
 			paths = append(paths, sign.File)
 		}
 	}
-	tree := must(gitfiles.ReadFolder(filepath.Join(testenv.Root(), "magefiles/testdata/standin"))(paths))
+	tree := testenv.Must(gitfiles.ReadFolder(filepath.Join(testenv.Root(), "magefiles/testdata/standin"))(paths))
 	imitations := ""
-	headers = must(gitfiles.ReadFolder(testenv.Fixture(t, "paddle-include"))(paths))
+	headers = testenv.Must(gitfiles.ReadFolder(testenv.Fixture(t, "paddle-include"))(paths))
 	for path, header := range headers {
 		if header.Exists() {
 			tree[path] = header
@@ -37,7 +37,7 @@ func realTree(t *testing.T) (dir string, headers gitfiles.Files) {
 	}
 	tree[ImitationsFile] = gitfiles.File{Mode: gitfiles.PlainMode, Text: imitations}
 	dir = t.TempDir()
-	equal(t, "copy", tree.Write(dir), nil)
+	testenv.Equal(t, "copy", tree.Write(dir), nil)
 	return dir, headers
 }
 
@@ -54,20 +54,20 @@ func TestRecipeFitsTheRealHeaders(t *testing.T) {
 	for _, facts := range []Facts{radeon, instinct()} {
 		dir, headers := realTree(t)
 		facts.Paddle, facts.Partial, facts.Enable = recipe.Paddle.Tag, true, []string{"bf16", "no-flashattn"}
-		first := must(recipe.Write(dir, facts))
-		second := must(recipe.Check(t.Context(), dir, facts))
+		first := testenv.Must(recipe.Write(dir, facts))
+		second := testenv.Must(recipe.Check(t.Context(), dir, facts))
 		for i, group := range recipe.Groups {
-			elsewhere := group.When.unmet(facts, must(facts.values())) != "" || facts.switchedOff(group) != ""
+			elsewhere := group.When.unmet(facts, testenv.Must(facts.values())) != "" || facts.switchedOff(group) != ""
 			optional := group.Level != Required && first.Groups[i].Status == NotNeeded
 			if elsewhere || (optional || first.Groups[i].Untried) && !slices.Contains(shaped, group.Name) {
 				continue // for another build, or for text that only Paddle's repository has
 			}
-			equal(t, group.Name, first.Groups[i].Status+" "+first.Groups[i].Detail, Applies+" ")
+			testenv.Equal(t, group.Name, first.Groups[i].Status+" "+first.Groups[i].Detail, Applies+" ")
 			if group.Diff == "" { // a later patch may change an earlier one's lines
-				equal(t, group.Name+" again", second.Groups[i].Status, AlreadyApplied)
+				testenv.Equal(t, group.Name+" again", second.Groups[i].Status, AlreadyApplied)
 			}
 			for _, path := range first.Groups[i].Drifted {
-				equal(t, "the hash of "+path+" is wrong", headers[path].Exists(), false)
+				testenv.Equal(t, "the hash of "+path+" is wrong", headers[path].Exists(), false)
 			}
 		}
 	}
@@ -75,13 +75,13 @@ func TestRecipeFitsTheRealHeaders(t *testing.T) {
 
 func TestRunTimeGroups(t *testing.T) {
 	dir, _ := realTree(t)
-	must(realRecipe().Write(dir, radeon, "bf16"))
+	testenv.Must(realRecipe().Write(dir, radeon, "bf16"))
 	for path, want := range map[string]int{
 		"gpudnn/conv_kernel.cu": 3, "gpudnn/conv_grad_kernel.cu": 5, "gpu/layer_norm_kernel.cu": 1, "gpu/layer_norm_grad_kernel.cu": 1,
 	} {
 		hip, cuda, _ := strings.Cut(testenv.Read(t, dir, "paddle/phi/kernels", path), "\n#el")
-		equal(t, path, strings.Count(hip, "bfloat16"), want)
-		equal(t, path+" for CUDA", strings.Count(cuda, "bfloat16"), 0)
+		testenv.Equal(t, path, strings.Count(hip, "bfloat16"), want)
+		testenv.Equal(t, path+" for CUDA", strings.Count(cuda, "bfloat16"), 0)
 	}
 }
 
@@ -89,19 +89,19 @@ func TestPassesWithNoKernelLeaveOnlyTheHIPLists(t *testing.T) {
 	const name = "paddle/fluid/inference/api/paddle_pass_builder.cc"
 	dir := testenv.Files(t, t.TempDir(), map[string]string{name: testenv.Read(t, testenv.Root(), "magefiles/testdata/standin", name)})
 	for _, want := range []string{Applies, AlreadyApplied} {
-		report := must(realRecipe().Write(dir, radeon, "no-fused-conv", "no-fused-concat"))
-		equal(t, "statuses", statuses(report), "no-fused-conv="+want+" no-fused-concat="+want)
+		report := testenv.Must(realRecipe().Write(dir, radeon, "no-fused-conv", "no-fused-concat"))
+		testenv.Equal(t, "statuses", statuses(report), "no-fused-conv="+want+" no-fused-concat="+want)
 	}
 	// One of the three is in TensorRT's list, which stays.
 	for define, want := range map[string][2]int{"-DPADDLE_WITH_HIP": {1, 0}, "-DPADDLE_WITH_CUDA": {3, 2}} {
-		text := must(run.Command(testenv.Tool(t, "c++"), "-E", define, filepath.Join(dir, name)).Output(t.Context()))
-		equal(t, define, [2]int{strings.Count(text, `"transpose_flatten_concat`), strings.Count(text, `"conv2d_add_`)}, want)
-		equal(t, "other passes", strings.Count(text, `"transfer_layout_pass"`)+strings.Count(text, `"matmul_scale_fuse_pass"`), 2)
+		text := testenv.Must(run.Command(testenv.Tool(t, "c++"), "-E", define, filepath.Join(dir, name)).Output(t.Context()))
+		testenv.Equal(t, define, [2]int{strings.Count(text, `"transpose_flatten_concat`), strings.Count(text, `"conv2d_add_`)}, want)
+		testenv.Equal(t, "other passes", strings.Count(text, `"transfer_layout_pass"`)+strings.Count(text, `"matmul_scale_fuse_pass"`), 2)
 	}
 }
 
 func TestTargetTableNamesTheRecipesTag(t *testing.T) {
-	equal(t, "paddle in "+gfx.DataFile, gfx.Builtin().Paddle, realRecipe().Paddle.Tag)
+	testenv.Equal(t, "paddle in "+gfx.DataFile, gfx.Builtin().Paddle, realRecipe().Paddle.Tag)
 }
 
 // Each case gives one file the shape that it has in a later Paddle, or in a fork.
@@ -132,26 +132,26 @@ func TestGroupsAreNotNeededOnOtherSources(t *testing.T) {
 		{"c10-header-folders", "cmake/hip.cmake", `include_directories("${ROCM_PATH}/include/${PACKAGE_NAME}")`, NotNeeded},
 		{"c11-thrust-shuffle", "cmake/thrust.cmake", `message(STATUS "skipping thrust patches")`, NotNeeded},
 	} {
-		original := must(gitfiles.ReadFolder(dir)([]string{c.file}))
+		original := testenv.Must(gitfiles.ReadFolder(dir)([]string{c.file}))
 		testenv.Files(t, dir, map[string]string{c.file: c.text})
 		d := dryRun{facts: radeon, read: gitfiles.ReadFolder(dir)}
 		at := slices.Index(recipe.names(), c.group)
-		equal(t, "dry run", d.run(t.Context(), recipe, recipe.Groups[at:at+1]), nil)
-		equal(t, c.group+" on "+c.text, d.report.Groups[0].Status, c.want)
-		equal(t, "restore", original.Write(dir), nil)
+		testenv.Equal(t, "dry run", d.run(t.Context(), recipe, recipe.Groups[at:at+1]), nil)
+		testenv.Equal(t, c.group+" on "+c.text, d.report.Groups[0].Status, c.want)
+		testenv.Equal(t, "restore", original.Write(dir), nil)
 	}
 }
 
 func TestSeriesListsEveryGroup(t *testing.T) {
 	recipe := realRecipe()
-	for _, name := range must(fs.Glob(os.DirFS(filepath.Join(testenv.Root(), "patches")), "*.toml")) {
-		equal(t, name+" is listed", name == PaddleFile || recipe.has(strings.TrimSuffix(name, ".toml")), true)
+	for _, name := range testenv.Must(fs.Glob(os.DirFS(filepath.Join(testenv.Root(), "patches")), "*.toml")) {
+		testenv.Equal(t, name+" is listed", name == PaddleFile || recipe.has(strings.TrimSuffix(name, ".toml")), true)
 	}
 }
 
 func TestReadmeExampleApplies(t *testing.T) {
 	_, example, _ := strings.Cut(testenv.Read(t, testenv.Root(), "patches", "README.md"), "```toml\n")
 	example, _, _ = strings.Cut(example, "```")
-	recipe := must(Load(testenv.Files(t, t.TempDir(), map[string]string{"series": "example", "example.toml": example})))
-	equal(t, "status", statuses(must(recipe.Check(t.Context(), testenv.Fixture(t, "paddle-include"), radeon))), "example=applies")
+	recipe := testenv.Must(Load(testenv.Files(t, t.TempDir(), map[string]string{"series": "example", "example.toml": example})))
+	testenv.Equal(t, "status", statuses(testenv.Must(recipe.Check(t.Context(), testenv.Fixture(t, "paddle-include"), radeon))), "example=applies")
 }

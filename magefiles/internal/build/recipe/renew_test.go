@@ -21,8 +21,8 @@ func TestCheckAndRenewOnATag(t *testing.T) {
 	settings := config.Settings{PaddleRepo: upstream, PaddleTag: "v3.3.1", PaddleCommit: "abc", Values: map[string]string{}}
 	mirrors := source.Mirrors{Dir: t.TempDir(), UI: &ui.Printer{W: io.Discard}, Pause: time.Millisecond}
 	_, err := mirrors.Lookup(t.Context(), settings, "v3.4.1")
-	failsWith(t, err, "the name v3.4.1, then run the command again")
-	tag := must(mirrors.Lookup(t.Context(), settings, "v3.4.0"))
+	testenv.FailsWith(t, err, "the name v3.4.1, then run the command again")
+	tag := testenv.Must(mirrors.Lookup(t.Context(), settings, "v3.4.0"))
 	commit, facts := Commit{tag.Commit, tag.Objects}, radeon
 	facts.Paddle = tag.Version
 
@@ -37,18 +37,18 @@ func TestCheckAndRenewOnATag(t *testing.T) {
 		PaddleFile:    "# Facts.\ntag = 'v3.3.1' # the tag\nwheel = 'w'\n",
 	})
 	const want = "first=applies solved=not_needed old=not_needed wave=applies"
-	check := func() Report { return must(must(Load(dir)).CheckCommit(t.Context(), commit, facts)) }
+	check := func() Report { return testenv.Must(testenv.Must(Load(dir)).CheckCommit(t.Context(), commit, facts)) }
 	renew := func() ([]string, error) {
-		return must(Load(dir)).Renew(t.Context(), commit, "v3.4.0", tag.Date, facts)
+		return testenv.Must(Load(dir)).Renew(t.Context(), commit, "v3.4.0", tag.Date, facts)
 	}
-	equal(t, "before", statuses(check()), want)
-	equal(t, "written", strings.Join(must(renew()), " "), "first.toml paddle.toml solved.toml")
-	equal(t, "after", statuses(check()), want)
-	equal(t, "first", testenv.Read(t, dir, "first.toml"),
+	testenv.Equal(t, "before", statuses(check()), want)
+	testenv.Equal(t, "written", strings.Join(testenv.Must(renew()), " "), "first.toml paddle.toml solved.toml")
+	testenv.Equal(t, "after", statuses(check()), want)
+	testenv.Equal(t, "first", testenv.Read(t, dir, "first.toml"),
 		first+"  'a.cc'  = '"+testenv.Git(t, upstream, "rev-parse", "HEAD:a.cc")+"' # a note\n")
-	equal(t, "facts", testenv.Read(t, dir, PaddleFile),
+	testenv.Equal(t, "facts", testenv.Read(t, dir, PaddleFile),
 		"# Facts.\ntag = \"v3.4.0\" # the tag\nwheel = 'w'\ndate = 2026-01-01T00:00:00Z\n")
-	equal(t, "written again", len(must(renew())), 0)
+	testenv.Equal(t, "written again", len(testenv.Must(renew())), 0)
 
 	testenv.Files(t, dir, map[string]string{
 		"first.toml":  first + "'a.cc' = '111'",
@@ -56,6 +56,6 @@ func TestCheckAndRenewOnATag(t *testing.T) {
 	})
 	before := recipetest.Snapshot(t, dir)
 	_, err = renew()
-	failsWith(t, err, "solved.toml", "on a line of its own")
-	equal(t, "touched", recipetest.Touched(t, dir, before), "")
+	testenv.FailsWith(t, err, "solved.toml", "on a line of its own")
+	testenv.Equal(t, "touched", recipetest.Touched(t, dir, before), "")
 }
