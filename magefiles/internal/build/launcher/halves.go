@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"model-paddle/magefiles/internal/sys/store"
 )
@@ -19,7 +20,7 @@ import (
 //
 //   - The host half is the same for every GPU target, so ccache has it when a second target is built.
 //   - A file with no kernel and no device variable has no such section, so its device half is never compiled.
-//   - When the machine has nothing else to do, as behind a build's longest file, the halves run side by side.
+//   - The halves of a long file run side by side, and so do any when the machine has nothing else to do.
 
 // half is the part of a HIP file that a job compiles.
 type half string
@@ -57,7 +58,7 @@ func (cfg *launchConfig) compileInHalves(ctx context.Context, j job) (string, er
 	if !cfg.askOnce(question, func() (bool, error) { return canCompileSeparately(ctx, j, host, device), ctx.Err() }) {
 		return "", errors.New("the halves would not be what a plain compile makes")
 	}
-	compileDevice, stop := cfg.startWhenIdle(ctx, device)
+	compileDevice, stop := cfg.startEarly(ctx, host, device)
 	how, err := cfg.throughCcache(ctx, host)
 	stop()
 	if err != nil {
@@ -89,22 +90,36 @@ func (cfg *launchConfig) compileInHalves(ctx context.Context, j job) (string, er
 		os.WriteFile(j.depfile(), formatDepfile("object", headers), 0o644))
 }
 
-// startWhenIdle starts a compile as soon as a slot lies idle, although its result may not be needed. stop ends the
-// watch, and waits for a compile that has started. After that, compile gives its result, or runs it.
-func (cfg *launchConfig) startWhenIdle(ctx context.Context, j job) (compile func() (string, error), stop func()) {
+// startEarly starts the device half beside the host half, although its result may not be needed. It takes a slot that
+// lies idle. If the host half proves long, it takes the next free one, so that no core idles behind this file at the
+// end. stop ends the watch, and waits for a compile that has started. After that, compile gives its result, or runs it.
+func (cfg *launchConfig) startEarly(ctx context.Context, host, device job) (compile func() (string, error), stop func()) {
 	var s slot
-	compile = sync.OnceValues(func() (string, error) { return cfg.compileHere(ctx, j, &s) })
+	compile = sync.OnceValues(func() (string, error) { return cfg.compileHere(ctx, device, &s) })
 	watch, cancel := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
-		if sleep(watch, idleAfter) && s.take(watch, cfg, idleAfter) {
-			_, _ = compile()
+		for pause := idleAfter; sleep(watch, pause); pause = slotPoll {
+			freeFor := idleAfter
+			if host.isLong() {
+				freeFor = time.Nanosecond
+			}
+			if s.lock = cfg.lockOneOf("slot", freeFor); s.lock != nil {
+				_, _ = compile()
+				return
+			}
 		}
 	})
 	return compile, func() {
 		cancel()
 		watcher.Wait()
 	}
+}
+
+// isLong reports whether a running compile read its last header a while ago. Time spent waiting does not count.
+func (j job) isLong() bool {
+	info, err := os.Stat(j.headerList())
+	return err == nil && time.Since(info.ModTime()) > 4*time.Second
 }
 
 // canCompileSeparately reports whether clang's driver would run the same steps for the two halves as for the whole

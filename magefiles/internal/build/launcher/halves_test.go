@@ -1,11 +1,13 @@
 package launcher
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"model-paddle/magefiles/internal/dev/testenv"
 	"model-paddle/magefiles/internal/sys/run"
@@ -152,6 +154,36 @@ exec "$@"
 			t.Errorf("-j%s: the object is not the plain one", c.jobs)
 		}
 		testenv.Equal(t, "the host half at -j"+c.jobs, testenv.Read(t, dir, "seen"), c.want)
+	}
+}
+
+func TestALongHostHalfLetsItsDeviceHalfTakeASlotThatIsOnlyJustFree(t *testing.T) {
+	for headersRead, want := range map[string]string{"1 hour ago": "together\n", "tomorrow": "alone\n"} {
+		// The host half dates its list of headers, and waits a while for the device half.
+		dir := testenv.Files(t, t.TempDir(), map[string]string{"prefix": `#!/bin/sh
+dir=$(dirname "$0")
+case "$*" in
+*--cuda-device-only*) touch "$dir/device" ;;
+*--cuda-host-only*)
+  for arg; do case $arg in *.headers) touch -d "` + headersRead + `" "$arg" ;; esac; done
+  for i in $(seq 30); do [ -e "$dir/device" ] || sleep 0.1; done
+  if [ -e "$dir/device" ]; then echo together; else echo alone; fi >"$dir/seen" ;;
+esac
+exec "$@"
+`})
+		w := newTree(t, t.TempDir(), withEnv("CCACHE_PREFIX", dir+"/prefix"))
+		// Other files keep the spare slot in use, and release it for a moment only.
+		spare := w.Setup.config.scratch("slot1")
+		testenv.Files(t, "/", map[string]string{spare: ""})
+		busy, stop := context.WithCancel(t.Context())
+		go func() {
+			for sleep(busy, 10*time.Millisecond) {
+				_ = os.Chtimes(spare, time.Time{}, time.Now())
+			}
+		}()
+		w.compile(fromCompiler, "kernel.cu")
+		stop()
+		testenv.Equal(t, "the host half that read its headers "+headersRead, testenv.Read(t, dir, "seen"), want)
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"model-paddle/magefiles/internal/sys/store"
 )
 
 // includeReader reads the directives of a job's files, and finds the headers that they name.
@@ -30,7 +32,10 @@ func newIncludeReader(j job) *includeReader {
 	mapPaths(j.Flags, func(option, path string) string {
 		switch option {
 		case "-I":
-			r.dirs = append(r.dirs, resolve(j.Dir, path))
+			// Paddle's flags name each folder twice, and a dozen that ROCm no longer has.
+			if dir := resolve(j.Dir, path); !slices.Contains(r.dirs, dir) && store.Exists(dir) {
+				r.dirs = append(r.dirs, dir)
+			}
 		case "-isystem":
 			systemDirs = append(systemDirs, resolve(j.Dir, path))
 		default:

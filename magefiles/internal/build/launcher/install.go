@@ -17,7 +17,7 @@ import (
 const hipccFlags = "HIPCC_COMPILE_FLAGS_APPEND"
 
 // Revision is an input of every wheel. Raise it with any change here that gives an object other bytes.
-const Revision = 3
+const Revision = 4
 
 // Options describe one build. The source, the build folder and the venv lie in WorkDir.
 type Options struct {

@@ -2,66 +2,61 @@ package launcher
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"model-paddle/magefiles/internal/sys/run"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
-// layer is a header precompiled for one pass, on top of any layer below. The zero value is no header at all.
+// layer is a header that one pass could have precompiled, on top of any layer below. The zero value is no header at
+// all. The preprocessor alone describes it, in a tenth of the time that precompiling takes. So a layer is precompiled
+// only once a file has proved fit for it.
 type layer struct {
 	layerRecord
-	file          string
-	paths, macros map[string]bool
+	header string
+	below  *layer
+	key    string // names its files
 }
 
-// layerRecord lies beside a precompiled header, and says what it was made from.
+// layerRecord is what the preprocessor found in a layer. Its lists are sorted.
 type layerRecord struct {
 	SchemaVersion int      `json:"schema_version"`
-	Header        string   `json:"header"`
-	Headers       []string `json:"headers"` // every file in it and in the layers below
-	Macros        string   `json:"macros"`  // the names of those that it leaves defined, between spaces
+	Headers       []string `json:"headers"` // every file in it and in the layers below, as the compiler names them
+	Paths         []string `json:"paths"`   // the same files, by their clean absolute paths
+	Changed       []string `json:"changed"` // the macros that it defines, or defines anew, or removes
+	Meaning       string   `json:"meaning"`
 	Stamp         string   `json:"stamp"`
 }
 
-func (r layerRecord) open(dir, file string) layer {
-	l := layer{layerRecord: r, file: file, paths: map[string]bool{}, macros: map[string]bool{}}
-	for _, header := range r.Headers {
-		l.paths[filepath.Clean(resolve(dir, header))] = true
-	}
-	for name := range strings.FieldsSeq(r.Macros) {
-		l.macros[name] = true
-	}
-	return l
+func (l layer) holds(path string) bool {
+	_, found := slices.BinarySearch(l.Paths, path)
+	return found
 }
 
-func (l layer) holds(path string) bool { return l.paths[path] }
-
-// includes is the text that the layer stands for, in the order of the layers.
-func includes(layers ...layer) string {
-	var text string
-	for _, l := range layers {
-		if l.Header != "" {
-			text += fmt.Sprintf("#include %q\n", l.Header)
-		}
-	}
-	return text
+func (l layer) changes(macro string) bool {
+	_, found := slices.BinarySearch(l.Changed, macro)
+	return found
 }
 
-// stamp changes when any of the headers does, or the layer below. It also gives the newest one's time.
-func stamp(dir string, headers []string, below layer) (string, time.Time) {
+func (l layer) directive() string { return fmt.Sprintf("#include %q", l.header) }
+
+// text is what the layer stands for, with those below it.
+func (l layer) text() string {
+	if l.header == "" {
+		return ""
+	}
+	return l.below.text() + l.directive() + "\n"
+}
+
+// stamp changes when any of the files does. It also gives the newest one's time.
+func stamp(files []string) (string, time.Time) {
 	var newest time.Time
 	var facts []int64
-	for _, file := range slices.Concat(headers, []string{below.file}) {
-		if info, err := os.Stat(resolve(dir, file)); err == nil && !info.IsDir() {
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil {
 			facts = append(facts, info.Size(), info.ModTime().UnixNano())
 			if info.ModTime().After(newest) {
 				newest = info.ModTime()
@@ -71,84 +66,42 @@ func stamp(dir string, headers []string, below layer) (string, time.Time) {
 	return store.Fingerprint(facts), newest
 }
 
-func layerKey(j job, ps pass, header string) string {
-	return store.Fingerprint(j.Dir, j.Compiler, ps.flags, header)[:16]
-}
-
-func (cfg *launchConfig) layerLock(j job, ps pass, header string) *flock.Flock {
-	return flock.New(cfg.scratch(layerKey(j, ps, header) + ".lock"))
-}
-
-// ensureLayer returns a layer, making it if it is missing or stale, or the zero layer if that fails.
-// The caller holds its layerLock.
-func (cfg *launchConfig) ensureLayer(ctx context.Context, j job, ps pass, below layer, header string) layer {
-	key := layerKey(j, ps, header)
-	base := cfg.path("precompiled", key)
-	var record layerRecord
-	if store.ReadJSON(base+".json", &record) == nil && store.Exists(base+".pch") {
-		if now, _ := stamp(j.Dir, record.Headers, below); now == record.Stamp && record.Header == header {
-			return record.open(j.Dir, base+".pch")
+// layerOn describes a header on top of a layer, from its record unless that is missing or stale.
+func (cfg *launchConfig) layerOn(ctx context.Context, j job, ps pass, below layer, header string) (layer, bool) {
+	l := layer{header: header, below: &below, key: store.Fingerprint(j.Dir, j.Compiler, ps.flags, header)[:16]}
+	recordFile := cfg.path(layersFolder, l.key+".json")
+	if store.ReadJSON(recordFile, &l.layerRecord) == nil {
+		if now, _ := stamp(l.Paths); now == l.Stamp {
+			return l, true
 		}
 	}
-	// One failure is enough for this build. Trying for every file would double its parsing.
-	failed := cfg.scratch(key + ".failed")
-	if store.Exists(failed) {
-		return layer{}
-	}
-	record, err := cfg.precompile(ctx, j, ps, below, header, base)
-	// A kill, or a header that is not generated yet, will pass. The next file tries again.
-	failure, ran := errors.AsType[*run.Error](err)
-	if wasKilled(err) || ran && strings.Contains(failure.Stderr, "file not found") {
-		return layer{}
-	}
-	if err != nil {
-		_ = os.WriteFile(failed, []byte(err.Error()), 0o644)
-		fmt.Fprintf(os.Stderr, "%s: note: going on without precompiling %s; the reason is in %s\n",
-			plainName, header, failed)
-		return layer{}
-	}
-	return record.open(j.Dir, base+".pch")
+	ok := cfg.attempt(l, func() (err error) {
+		if l.layerRecord, err = cfg.describe(ctx, j, ps, l); err != nil {
+			return err
+		}
+		return store.WriteJSON(recordFile, l.layerRecord)
+	})
+	return l, ok
 }
 
-func (cfg *launchConfig) precompile(
-	ctx context.Context, j job, ps pass, below layer, header, base string,
-) (layerRecord, error) {
-	record := layerRecord{SchemaVersion: store.SchemaVersion, Header: header}
-	source := base + j.headerExtension()
-	if err := store.Write(source, []byte(includes(below, layer{layerRecord: record})), 0o644); err != nil {
-		return record, err
-	}
-	started, list := time.Now(), j.Scratch+".precompiled"
+func (cfg *launchConfig) describe(ctx context.Context, j job, ps pass, l layer) (layerRecord, error) {
+	started, list := time.Now(), j.Scratch+".layer"
 	defer os.Remove(list)
-	argv := slices.Concat([]string{j.Compiler}, ps.flags, ps.emit, cfg.PrefixMaps, listHeaders(list))
-	if below.file != "" {
-		argv = append(argv, ps.use(below)...)
-	}
-	// Clang renames its output into place, so a compile that is reading the old file is not disturbed.
-	// -fpch-instantiate-templates would save more, but templates would then miss the overloads that a file declares
-	// later, and clang would emit them in another order, which changes some host code.
-	argv = append(argv, source, "-o", base+".pch")
-	err := child(j.Dir, argv...).Run(ctx)
-	if err == nil {
-		record.Headers, err = takeHeaders(j.Dir, list, below.Headers)
-	}
-	if err == nil {
-		record.Macros, err = cfg.macroNames(ctx, j, ps, source)
-	}
+	m, err := cfg.meaningOf(ctx, j, ps, *l.below, []string{l.directive()}, listHeaders(list)...)
 	if err != nil {
+		return layerRecord{}, err
+	}
+	record := layerRecord{SchemaVersion: store.SchemaVersion, Meaning: m.digest, Changed: m.changed}
+	if record.Headers, err = takeHeaders(j.Dir, list, nil); err != nil {
 		return record, err
 	}
+	for _, header := range record.Headers {
+		record.Paths = append(record.Paths, filepath.Clean(resolve(j.Dir, header)))
+	}
+	slices.Sort(record.Paths)
 	var newest time.Time
-	if record.Stamp, newest = stamp(j.Dir, record.Headers, below); newest.After(started) {
-		return record, fmt.Errorf("a header changed while %s was being precompiled", header)
+	if record.Stamp, newest = stamp(record.Paths); newest.After(started) {
+		return record, fmt.Errorf("a header changed while %s was being read", l.header)
 	}
-	return record, store.WriteJSON(base+".json", record)
-}
-
-// headerExtension makes the driver take a file of ours for the job's language.
-func (j job) headerExtension() string {
-	if j.HIP {
-		return ".cu"
-	}
-	return ".h"
+	return record, nil
 }

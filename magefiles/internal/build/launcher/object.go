@@ -48,7 +48,7 @@ func (cfg *launchConfig) makeObject(ctx context.Context, j job) (string, error) 
 // compileHere runs the compiler on this machine, with precompiled headers if they serve.
 // It takes the slot unless that is held already, and releases it.
 func (cfg *launchConfig) compileHere(ctx context.Context, j job, s *slot) (string, error) {
-	s.take(ctx, cfg, 0)
+	s.take(ctx, cfg)
 	defer s.release()
 	defer os.Remove(j.headerList())
 	if j.Precompiled {

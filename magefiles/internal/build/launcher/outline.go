@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -14,7 +15,18 @@ type outline struct {
 	lines []string
 	// included are the project's files that the lines include, and that no layer holds.
 	included []string
+	// isWithinLayer says that the lines only include files of the next layer, each of which is read once.
+	// So after that layer they come to nothing.
+	isWithinLayer bool
 }
+
+const (
+	// branchMark shows which way a conditional went.
+	branchMark = "branch"
+	// hazardMark stands for something that could change the meaning of a later header unseen. It comes to another
+	// number when that header's #include is put in front, unless a conditional skips it.
+	hazardMark = "__LINE__"
+)
 
 // outliner follows a file's includes in order. It evaluates nothing, and gives up whenever it is unsure.
 type outliner struct {
@@ -23,17 +35,24 @@ type outliner struct {
 	below, next   layer // the first is in front of the file already, and the second would be
 	seen, inlined map[string]bool
 	included      []string
-	branches      int
+	withinLayer   map[string]bool // #include lines
 }
 
 // outline returns false unless the source is sure to include the next layer's header.
-func (r *includeReader) outline(below, next layer) (outline, bool) {
+func (r *includeReader) outline(next layer) (outline, bool) {
 	o := outliner{
-		includeReader: r, wanted: findHeader(next.Header, r.dirs), below: below, next: next,
-		seen: map[string]bool{}, inlined: map[string]bool{},
+		includeReader: r, wanted: findHeader(next.header, r.dirs), below: *next.below, next: next,
+		seen: map[string]bool{}, inlined: map[string]bool{}, withinLayer: map[string]bool{},
 	}
 	lines, end := o.file(r.source, true)
-	return outline{lines, o.included}, end == reached
+	isWithinLayer := true
+	for i, line := range lines {
+		isWithinLayer = isWithinLayer && o.withinLayer[line]
+		if line == branchMark {
+			lines[i] = fmt.Sprint(branchMark, "_", i)
+		}
+	}
+	return outline{lines, o.included, isWithinLayer}, end == reached
 }
 
 type ending int
@@ -59,12 +78,19 @@ func (o *outliner) file(path string, certain bool) (lines []string, end ending) 
 		switch p.name {
 		case "", "error", "warning":
 		case "if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else":
-			o.branches++
-			lines = append(lines, p.directive(), fmt.Sprint("branch_", o.branches))
-		case "endif", "define", "undef":
+			lines = append(lines, p.directive(), branchMark)
+		case "define": // the declarations that use the macro are left out, so its words stand for them
+			body := p.rest[len(o.identifier.FindString(p.rest)):]
+			lines = append(append(lines, o.macrosIn(body)...), p.directive())
+		case "endif", "undef":
 			lines = append(lines, p.directive())
 		case "include":
-			more, end := o.include(path, p.rest, certain && depth == 0)
+			var more []string
+			if certain && depth > 0 {
+				more, end = o.includePerhaps(path, p.rest), notReached
+			} else {
+				more, end = o.include(path, p.rest, certain)
+			}
 			lines = append(lines, more...)
 			if braces != 0 { // inside a namespace or a class, a header declares other things
 				return nil, unusable
@@ -87,6 +113,18 @@ func isLocalPragma(text string) bool {
 		func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
+// includePerhaps gives the lines for an #include under a condition. Paddle has headers for other makers' hardware that
+// are unusable, so it is left to the preprocessor to say whether they are read.
+func (o *outliner) includePerhaps(from, operand string) []string {
+	seen := maps.Clone(o.seen)
+	lines, end := o.include(from, operand, false)
+	if end == unusable {
+		o.seen = seen
+		return []string{hazardMark}
+	}
+	return lines
+}
+
 // include gives the lines that stand for one #include. A file that changes nothing but by its own includes is replaced
 // by those, since files of different names then have the same outline.
 func (o *outliner) include(from, operand string, certain bool) ([]string, ending) {
@@ -98,17 +136,22 @@ func (o *outliner) include(from, operand string, certain bool) ([]string, ending
 		operand = `"` + path + `"`
 	}
 	asItIs := []string{"#include " + operand}
+	o.withinLayer[asItIs[0]] = o.next.needsNoMore(operand, path)
 	switch {
 	case path == o.wanted && certain:
 		return asItIs, reached
-	case (o.below.holds(path) || o.inlined[path]) && isReadOnce(path):
+	case o.below.needsNoMore(operand, path) || o.inlined[path] && isReadOnce(path):
 		return nil, notReached
 	case path == "" || o.seen[path] || o.next.holds(path):
 		return asItIs, notReached
 	}
 	lines, end := o.file(path, certain)
-	setsMacro := func(line string) bool { return strings.HasPrefix(line, "#define") || strings.HasPrefix(line, "#undef") }
-	if end == notReached && (!certain || slices.ContainsFunc(lines, setsMacro)) {
+	switch {
+	case end == unusable:
+		return nil, end
+	case slices.Contains(lines, hazardMark): // each reading of the file must show it
+		delete(o.seen, path)
+	case end == notReached && (!certain || slices.ContainsFunc(lines, setsMacro)):
 		o.included = append(o.included, path)
 		return asItIs, end
 	}
@@ -122,11 +165,22 @@ func (o *outliner) macrosIn(code string) []string {
 	slices.Sort(words)
 	var lines []string
 	for _, word := range slices.Compact(words) {
-		if o.next.macros[word] && !o.below.macros[word] {
+		if o.next.changes(word) {
 			lines = append(lines, "#ifdef "+word, "defined "+word, "#endif")
 		}
 	}
 	return lines
+}
+
+// needsNoMore reports whether an #include comes to nothing after the layer. path is "" in the compiler's own folders.
+func (l layer) needsNoMore(operand, path string) bool {
+	if path != "" {
+		return l.holds(path) && isReadOnce(path)
+	}
+	// The C++ standard promises that of a second reading of any of its headers but one.
+	name := strings.Trim(operand, `"<>`)
+	isIt := func(held string) bool { return strings.HasSuffix(held, "/"+name) }
+	return !strings.ContainsAny(name, "./") && name != "cassert" && slices.ContainsFunc(l.Paths, isIt)
 }
 
 func isReadOnce(path string) bool {

@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -55,13 +56,33 @@ func TestPrecompiledHeadersAreMadeOncePerFlagsAndAgainAfterAChange(t *testing.T)
 		t.Error("the changed header had no effect")
 	}
 	made(3)
+	testenv.Equal(t, "precompiled headers kept", len(w.pchFiles()), 2)
+}
+
+func (w *tree) pchFiles() []string {
+	files, _ := filepath.Glob(w.Setup.config.path(layersFolder, "*.pch"))
+	return files
+}
+
+func TestALayerThatTheLastReleaseLeftIsReplaced(t *testing.T) {
+	w := newTree(t, "", precompiled)
+	want, file := w.compile(fromPrecompiled, "host.cc"), w.pchFiles()[0]
+	base := file[:strings.LastIndex(file, "-")]
+	if err := os.Rename(file, base+".pch"); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Files(t, "/", map[string]string{base + ".json": `{"schema_version": 1, "headers": [], "macros": "", "stamp": "0"}`})
+	if w.compile(fromPrecompiled, "host.cc") != want {
+		t.Error("the objects differ")
+	}
+	testenv.Equal(t, "precompiled headers", strings.Join(w.pchFiles(), " "), file)
 }
 
 func TestEigenIsPrecompiledOnlyForFilesThatReadIt(t *testing.T) {
 	w, plain := newTree(t, "", precompiled), newTree(t, "")
 	const eigen = "#include \"" + eigenHeader + "\"\nint Rank() { return RANK * SCALE; }\n"
 	files := map[string]string{
-		eigenHeader: "#pragma once\n#ifndef RANK\n#define RANK 4\n#endif\n",
+		eigenHeader: "#pragma once\n#ifndef RANK\n#define RANK 4\n#endif\nconst int order = RANK;\n",
 		"eigen.cu":  sources["host.cc"] + eigen + "__attribute__((device)) int rank = RANK;\n",
 		"eigen.cc":  sources["host.cc"] + eigen,
 		"macro.cc":  sources["host.cc"] + "#define RANK 9\n" + eigen,
@@ -74,11 +95,11 @@ func TestEigenIsPrecompiledOnlyForFilesThatReadIt(t *testing.T) {
 			t.Errorf("%s: the objects differ", source)
 		}
 		w.dependsOn(source, eigenHeader, "scale.h")
-		if made, _ := filepath.Glob(w.Setup.config.path("precompiled", "*.pch")); len(made) != layers {
+		if made := w.pchFiles(); len(made) != layers {
 			t.Errorf("%s: %d precompiled headers, want %d", source, len(made), layers)
 		}
 	}
-	expect("macro.cc", 2)
+	expect("macro.cc", 1)
 	expect("eigen.cc", 2)
 	expect("macro.cc", 2)
 	expect("eigen.cu", 6)
@@ -99,15 +120,23 @@ func TestAFileThatTheLargerKernelHeaderWouldChangeGetsTheSmaller(t *testing.T) {
 	if w.compile(fromPrecompiled, "narrow.cc") != plain.compile(fromCompiler, "narrow.cc") {
 		t.Error("the objects differ")
 	}
-	made, _ := filepath.Glob(w.Setup.config.path("precompiled", "*.pch"))
-	testenv.Equal(t, "precompiled headers", len(made), 3)
+	testenv.Equal(t, "precompiled headers", len(w.pchFiles()), 2)
+}
+
+func TestAKernelHeaderThatDoesNotCompileAloneLeavesTheRegistry(t *testing.T) {
+	w := newTree(t, "", precompiled)
+	w.write(map[string]string{
+		eigenHeader: "#pragma once\nconst Index rank = 4;\n",
+		"needs.cc":  sources["host.cc"] + "using Index = int;\n#include \"" + eigenHeader + "\"\n",
+	})
+	w.compile(fromPrecompiled, "needs.cc")
+	testenv.Equal(t, "precompiled headers", len(w.pchFiles()), 1)
 }
 
 func TestAnyFailureRetriesWithoutPrecompiledHeaders(t *testing.T) {
 	w := newTree(t, "", precompiled)
 	want := w.compile(fromPrecompiled, "kernel.cu")
-	files, _ := filepath.Glob(w.Setup.config.path("precompiled", "*.pch"))
-	for _, file := range files {
+	for _, file := range w.pchFiles() {
 		testenv.Files(t, "/", map[string]string{file: "damaged"})
 	}
 	if w.compile(fromCompiler, "kernel.cu") != want {
@@ -147,6 +176,8 @@ func TestAFileGetsAPrecompiledHeaderOnlyIfNoConditionalNotices(t *testing.T) {
 		"tests.h":    "#pragma once\n#if VERSION > 6\nint Which() { return 1; }\n#else\nint Which() { return 2; }\n#endif\n",
 		"indirect.h": "#pragma once\n#define IS_NEW (VERSION > 6)\n#if IS_NEW\nint Which() { return 1; }\n#endif\n",
 		"device.h":   "#pragma once\n#if defined(__HIP_DEVICE_COMPILE__) && defined(VERSION)\n#define ON_GPU 1\n#else\n#define ON_GPU 2\n#endif\n",
+		"packs.h":    "#pragma pack(1)\n",
+		"may-pack.h": "#ifdef PACK\n#include \"packs.h\"\n#endif\n#define MAY_PACK\n",
 		"big.h":      "#define BIG\n",
 		"guarded.h":  "// note\n#ifndef G\n#define G\n#include \"" + registryHeader + "\"\n#endif\n",
 	}
@@ -163,6 +194,7 @@ func TestAFileGetsAPrecompiledHeaderOnlyIfNoConditionalNotices(t *testing.T) {
 		{"later-overload.cc", wanted + "int Pick(Pair) { return 2; }\nint Which() { return Early(); }\n", fromPrecompiled},
 		{"through-a-guard.cc", "#include \"guarded.h\"\n", fromPrecompiled},
 		{"same-choice.cc", "#ifdef __cplusplus\n#include \"first.h\"\n#endif\n#define UNUSED\n" + wanted, fromPrecompiled},
+		{"packed-for-other-hardware.cc", "#include \"may-pack.h\"\n" + wanted, fromPrecompiled},
 
 		{"in-the-file.cc", "#if defined(VERSION) && VERSION >= 6\nint Which() { return 1; }\n#else\nint Which() { return 2; }\n#endif\n" + wanted, fromCompiler},
 		{"in-a-header.cc", "#include \"tests.h\"\n" + wanted, fromCompiler},
@@ -172,6 +204,10 @@ func TestAFileGetsAPrecompiledHeaderOnlyIfNoConditionalNotices(t *testing.T) {
 		{"inside-by-the-order.cc", "#include \"second.h\"\n" + wanted, fromCompiler},
 		{"undefined-inside.cc", "#define GONE\n" + wanted + "#ifdef GONE\nint kept;\n#endif\n", fromCompiler},
 		{"a-word-that-becomes-a-macro.cc", "int Renamed = 1;\n" + wanted, fromCompiler},
+		{"a-macro-of-that-word.cc", "#define MINE Renamed\nint MINE = 1;\n" + wanted, fromCompiler},
+		{"packed-under-a-condition.cc", "#define PACK\n#include \"may-pack.h\"\n" + wanted, fromCompiler},
+		{"packed-at-the-second-reading.cc", "#include \"may-pack.h\"\n#define PACK\n#include \"may-pack.h\"\n" + wanted, fromCompiler},
+		{"skipped-and-then-packed.cc", "#ifdef NEVER\n#include \"packs.h\"\n#endif\n#include \"packs.h\"\n" + wanted, fromCompiler},
 		{"packed.cc", "#pragma pack(1)\n" + wanted, fromCompiler},
 		{"in-a-namespace.cc", "namespace inner {\n" + wanted + "}\nusing namespace inner;\n", fromCompiler},
 		{"named-by-a-macro.cc", "#define HEADER \"big.h\"\n#include HEADER\n" + wanted, fromCompiler},
@@ -197,7 +233,44 @@ func TestFilesWithOneOutlineShareTheCompilersAnswer(t *testing.T) {
 		})
 		w.compile(fromPrecompiled, name+".cc")
 	}
-	testenv.Equal(t, "runs of the preprocessor", len(testenv.Read(t, log)), 2)
+	testenv.Equal(t, "runs of the preprocessor: for the layer, and for both orders", len(testenv.Read(t, log)), 3)
+}
+
+func TestTheCompilerIsAskedOnlyWhatTheLayersLeaveOpen(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "log")
+	w := newTree(t, "", precompiled, wrapCompiler(t, `case "$*" in *-dD*) echo >>`+log+` ;; esac`))
+	w.write(map[string]string{
+		registryHeader: "#pragma once\n#include <cassert>\n#include <cstddef>\n",
+		eigenHeader:    "#pragma once\n#include \"part.h\"\n#include <climits>\n#define NDEBUG\n",
+		"part.h":       "#pragma once\nint Part();\n",
+	})
+	for _, c := range []struct {
+		before string
+		runs   int
+	}{
+		{"", 2}, // one for each layer
+		{"#include <cstddef>\n", 0},
+		{"#include <climits>\n#include \"part.h\"\n", 1},
+		{"#include <cassert>\n", 2}, // this one would read NDEBUG
+	} {
+		testenv.Files(t, "/", map[string]string{log: ""})
+		w.write(map[string]string{"k.cc": "#include \"" + registryHeader + "\"\n" + c.before + "#include \"" + eigenHeader + "\"\n"})
+		w.compile(fromPrecompiled, "k.cc")
+		testenv.Equal(t, "runs of the preprocessor with "+c.before, len(testenv.Read(t, log)), c.runs)
+	}
+}
+
+func TestAKernelHeaderThatDefinesAMacroAnewIsNotReadEarly(t *testing.T) {
+	w, plain := newTree(t, "", precompiled), newTree(t, "")
+	files := map[string]string{
+		eigenHeader: "#pragma once\n#undef SCALE\n#define SCALE 3\n",
+		"k.cc":      sources["host.cc"] + "int before = SCALE;\n#include \"" + eigenHeader + "\"\n",
+	}
+	w.write(files)
+	plain.write(files)
+	if w.compile(fromPrecompiled, "k.cc") != plain.compile(fromCompiler, "k.cc") {
+		t.Error("the objects differ")
+	}
 }
 
 func TestAFrameworkFileGetsTheLargestHeaderThatItReads(t *testing.T) {
@@ -207,10 +280,21 @@ func TestAFrameworkFileGetsTheLargestHeaderThatItReads(t *testing.T) {
 		"pass.cc": "#include \"" + small + "\"\n#include \"" + large + "\"\nTensor t;\nOp op;\n",
 	})
 	w.compile(fromPrecompiled, "pass.cc")
-	sources, _ := filepath.Glob(w.Setup.config.path("precompiled", "*.h"))
+	sources, _ := filepath.Glob(w.Setup.config.path(layersFolder, "*.h"))
 	if len(sources) != 1 || !strings.Contains(testenv.Read(t, sources[0]), large) {
 		t.Errorf("precompiled %q", sources)
 	}
+}
+
+func FuzzReadMeaning(f *testing.F) {
+	f.Add("#define A 1\n#undef B\n", "# 1 \"a.h\" 1 3\ntypedef int t;\n#undef A\n#define F(x) x\ntext\n")
+	f.Fuzz(func(t *testing.T, shared, own string) {
+		m, err := readMeaning("/", "source", shared+startMark+own)
+		more, moreErr := readMeaning("/", "source", shared+startMark+own+"\nmore\n")
+		if err != nil || moreErr != nil || m.digest == more.digest {
+			t.Errorf("another line of text makes no difference: %v, %v", err, moreErr)
+		}
+	})
 }
 
 func FuzzOutline(f *testing.F) {
@@ -221,7 +305,7 @@ func FuzzOutline(f *testing.F) {
 		testenv.Files(t, dir, map[string]string{"header.h": text, "file.cc": "#pragma pack(1)\n#include \"header.h\"\n"})
 		reaches := func(source string) bool {
 			reader := newIncludeReader(job{Dir: dir, Source: source, Flags: []string{"-I."}})
-			_, isReached := reader.outline(layer{}, layer{layerRecord: layerRecord{Header: "wanted.h"}})
+			_, isReached := reader.outline(layer{header: "wanted.h", below: &layer{}})
 			return isReached
 		}
 		if reaches("file.cc") {

@@ -11,11 +11,14 @@ import (
 )
 
 // A slot is the right to run one compiler on this machine. Ninja's count of jobs is not enough to keep compilers within
-// its memory: with distcc Ninja runs more, and a HIP file runs two at once if other files leave a slot idle.
+// its memory: with distcc Ninja runs more, and a HIP file can run its two halves at once.
 type slot struct{ lock *flock.Flock }
 
 // idleAfter is longer than Ninja and the launcher take to get from one compile to the next.
 const idleAfter = 750 * time.Millisecond
+
+// slotPoll is shorter than that time, so a compile that is waiting goes before the next file.
+const slotPoll = 50 * time.Millisecond
 
 // slotCount follows the build, which halves its jobs after a kill.
 func (cfg *launchConfig) slotCount() int {
@@ -40,14 +43,13 @@ func (cfg *launchConfig) lockOneOf(set string, freeFor time.Duration) *flock.Flo
 	return nil
 }
 
-// take waits until a slot has been free for some time, and reports whether that came before ctx ended.
-func (s *slot) take(ctx context.Context, cfg *launchConfig, freeFor time.Duration) bool {
+// take waits for a slot, unless it has one or ctx ends.
+func (s *slot) take(ctx context.Context, cfg *launchConfig) {
 	for s.lock == nil {
-		if s.lock = cfg.lockOneOf("slot", freeFor); s.lock == nil && !sleep(ctx, 100*time.Millisecond) {
-			return false
+		if s.lock = cfg.lockOneOf("slot", 0); s.lock == nil && !sleep(ctx, slotPoll) {
+			return
 		}
 	}
-	return true
 }
 
 func (s *slot) release() {

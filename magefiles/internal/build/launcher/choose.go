@@ -65,12 +65,12 @@ func passes(j job) []pass {
 	return all
 }
 
-// use is the options that give a pass a layer, and so those below it too.
-func (ps pass) use(l layer) []string {
+// use is the options that give a pass a precompiled header, and so those below it too.
+func (ps pass) use(file string) []string {
 	if ps.scope == "" {
-		return []string{"-include-pch", l.file}
+		return []string{"-include-pch", file}
 	}
-	return []string{ps.scope, "-Wp,-include-pch," + l.file}
+	return []string{ps.scope, "-Wp,-include-pch," + file}
 }
 
 // precompiledFor returns the options that give a job its precompiled headers, and the files that those stand for.
@@ -80,63 +80,50 @@ func (cfg *launchConfig) precompiledFor(ctx context.Context, j job, s *slot) (fl
 	if strings.HasSuffix(j.Source, ".c") || reader == nil {
 		return nil, nil
 	}
-	// withOneOf puts the first header that the source includes, and that is safe for every pass, on top of the layers.
-	withOneOf := func(candidates []string, below []layer) []layer {
-		for _, header := range candidates {
-			if !reader.includes(header, below[0]) {
-				continue
-			}
-			higher := cfg.addLayers(ctx, j, s, below, header)
-			isSafe := higher != nil
-			for i, ps := range all {
-				isSafe = isSafe && cfg.changesNothing(ctx, j, ps, reader, below[i], higher[i])
-			}
-			if isSafe {
-				return higher
-			}
+	base := cfg.firstSafe(ctx, j, reader, make([]layer, len(all)), baseHeaders())
+	if base == nil {
+		return nil, nil
+	}
+	// A job makes what no other is making before it waits for anything, so that jobs share the work.
+	cfg.precompileAll(ctx, j, base, nil)
+	var top []layer
+	if base[0].header == registryHeader {
+		top = cfg.firstSafe(ctx, j, reader, base, kernelHeaders())
+	}
+	for _, layers := range [][]layer{top, base} {
+		if layers == nil || !cfg.precompileAll(ctx, j, layers, nil) && !cfg.precompileAll(ctx, j, layers, s) {
+			continue
 		}
-		return below
-	}
-	layers := withOneOf(baseHeaders(), make([]layer, len(all)))
-	if layers[0].Header == registryHeader {
-		layers = withOneOf(kernelHeaders(), layers)
-	}
-	for i, ps := range all {
-		if layers[i].file != "" {
-			flags, headers = append(flags, ps.use(layers[i])...), append(headers, layers[i].Headers...)
+		for i, ps := range all {
+			flags, headers = append(flags, ps.use(cfg.pchFile(layers[i]))...), append(headers, layers[i].Headers...)
 		}
-	}
-	if flags != nil {
 		// A precompiled header makes its files' paths absolute, and assert would show that in its message.
-		flags = append(flags, "-ffile-prefix-map="+j.Dir+"/../=../")
+		return append(flags, "-ffile-prefix-map="+j.Dir+"/../=../"), headers
 	}
-	return flags, headers
+	return nil, nil
 }
 
-// addLayers puts a header on top of each pass's layer. It returns nil if that fails for any.
-func (cfg *launchConfig) addLayers(ctx context.Context, j job, s *slot, below []layer, header string) []layer {
-	layers := make([]layer, len(below))
-	// The first round makes whatever no other job is making, so that jobs share the work rather than queue for it.
-	for _, wait := range []bool{false, true} {
+// firstSafe gives each pass a layer on top of its own, for the first of the headers that the source includes and that
+// is safe for every pass. It returns nil if there is none.
+func (cfg *launchConfig) firstSafe(ctx context.Context, j job, r *includeReader, below []layer, headers []string) []layer {
+	for _, header := range headers {
+		if !r.includes(header, below[0]) {
+			continue
+		}
+		var layers []layer
 		for i, ps := range passes(j) {
-			if layers[i].file != "" {
-				continue
+			next, ok := cfg.layerOn(ctx, j, ps, below[i], header)
+			if !ok {
+				break
 			}
-			lock := cfg.layerLock(j, ps, header)
-			isLocked, _ := lock.TryLock()
-			if !isLocked && wait {
-				s.release() // another compiler can run meanwhile
-				isLocked = lock.Lock() == nil
-				s.take(ctx, cfg, 0)
+			if o, isReached := r.outline(next); !isReached || !cfg.changesNothing(ctx, j, ps, o, next) {
+				break
 			}
-			if isLocked {
-				layers[i] = cfg.ensureLayer(ctx, j, ps, below[i], header)
-				lock.Close()
-			}
-			if wait && layers[i].file == "" {
-				return nil
-			}
+			layers = append(layers, next)
+		}
+		if len(layers) == len(below) {
+			return layers
 		}
 	}
-	return layers
+	return nil
 }
