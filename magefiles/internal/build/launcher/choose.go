@@ -105,7 +105,9 @@ func (cfg *launchConfig) precompiledFor(ctx context.Context, j job, s *slot) (fl
 
 // firstSafe gives each pass a layer on top of its own, for the first of the headers that the source includes and that
 // is safe for every pass. It returns nil if there is none.
-func (cfg *launchConfig) firstSafe(ctx context.Context, j job, r *includeReader, below []layer, headers []string) []layer {
+func (cfg *launchConfig) firstSafe(
+	ctx context.Context, j job, r *includeReader, below []layer, headers []string,
+) []layer {
 	for _, header := range headers {
 		if !r.includes(header, below[0]) {
 			continue

@@ -93,7 +93,9 @@ func (cfg *launchConfig) compileInHalves(ctx context.Context, j job) (string, er
 // startEarly starts the device half beside the host half, although its result may not be needed. It takes a slot that
 // lies idle. If the host half proves long, it takes the next free one, so that no core idles behind this file at the
 // end. stop ends the watch, and waits for a compile that has started. After that, compile gives its result, or runs it.
-func (cfg *launchConfig) startEarly(ctx context.Context, host, device job) (compile func() (string, error), stop func()) {
+func (cfg *launchConfig) startEarly(
+	ctx context.Context, host, device job,
+) (compile func() (string, error), stop func()) {
 	var s slot
 	compile = sync.OnceValues(func() (string, error) { return cfg.compileHere(ctx, device, &s) })
 	watch, cancel := context.WithCancel(ctx)

@@ -72,6 +72,9 @@ func (o *outliner) file(path string, certain bool) (lines []string, end ending) 
 	o.seen[path] = true
 	depth, braces := 0, 0
 	for _, p := range paragraphs {
+		if strings.Contains(p.code, "_Pragma") {
+			return nil, unusable
+		}
 		lines = append(lines, o.macrosIn(p.code)...)
 		depth += p.nesting()
 		braces += strings.Count(p.code, "{") - strings.Count(p.code, "}")

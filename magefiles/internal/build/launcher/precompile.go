@@ -25,29 +25,32 @@ func (cfg *launchConfig) pchFile(l layer) string {
 // precompileAll reports whether each pass's layer is precompiled, with those below it. It makes whatever no other job
 // is making. With a slot to give up meanwhile, it also waits for the rest.
 func (cfg *launchConfig) precompileAll(ctx context.Context, j job, layers []layer, whileWaiting *slot) bool {
-	var ensure func(ps pass, l layer) bool
-	ensure = func(ps pass, l layer) bool {
-		if l.header == "" || store.Exists(cfg.pchFile(l)) {
-			return true
-		}
-		if !ensure(ps, *l.below) {
-			return false
-		}
-		lock := flock.New(cfg.scratch(l.key + ".lock"))
-		defer lock.Close()
-		isLocked, _ := lock.TryLock()
-		if !isLocked && whileWaiting != nil {
-			whileWaiting.release()
-			isLocked = lock.Lock() == nil
-			whileWaiting.take(ctx, cfg)
-		}
-		return isLocked && (store.Exists(cfg.pchFile(l)) || cfg.attempt(l, func() error { return cfg.precompile(ctx, j, ps, l) }))
-	}
 	isReady := true
 	for i, ps := range passes(j) {
-		isReady = ensure(ps, layers[i]) && isReady
+		isReady = cfg.precompileOnce(ctx, j, ps, layers[i], whileWaiting) && isReady
 	}
 	return isReady
+}
+
+func (cfg *launchConfig) precompileOnce(ctx context.Context, j job, ps pass, l layer, whileWaiting *slot) bool {
+	if l.header == "" || store.Exists(cfg.pchFile(l)) {
+		return true
+	}
+	if !cfg.precompileOnce(ctx, j, ps, *l.below, whileWaiting) {
+		return false
+	}
+	lock := flock.New(cfg.scratch(l.key + ".lock"))
+	defer lock.Close()
+	isLocked, _ := lock.TryLock()
+	if !isLocked && whileWaiting != nil {
+		whileWaiting.release()
+		isLocked = lock.Lock() == nil
+		whileWaiting.take(ctx, cfg)
+	}
+	if store.Exists(cfg.pchFile(l)) { // another job has made it meanwhile
+		return true
+	}
+	return isLocked && cfg.attempt(l, func() error { return cfg.precompile(ctx, j, ps, l) })
 }
 
 // precompile makes a layer's precompiled header. The caller holds its lock.

@@ -208,6 +208,7 @@ func TestAFileGetsAPrecompiledHeaderOnlyIfNoConditionalNotices(t *testing.T) {
 		{"packed-under-a-condition.cc", "#define PACK\n#include \"may-pack.h\"\n" + wanted, fromCompiler},
 		{"packed-at-the-second-reading.cc", "#include \"may-pack.h\"\n#define PACK\n#include \"may-pack.h\"\n" + wanted, fromCompiler},
 		{"skipped-and-then-packed.cc", "#ifdef NEVER\n#include \"packs.h\"\n#endif\n#include \"packs.h\"\n" + wanted, fromCompiler},
+		{"packed-by-the-operator.cc", "_Pragma(\"pack(1)\")\n" + wanted, fromCompiler},
 		{"packed.cc", "#pragma pack(1)\n" + wanted, fromCompiler},
 		{"in-a-namespace.cc", "namespace inner {\n" + wanted + "}\nusing namespace inner;\n", fromCompiler},
 		{"named-by-a-macro.cc", "#define HEADER \"big.h\"\n#include HEADER\n" + wanted, fromCompiler},
