@@ -84,10 +84,9 @@ func parse(argv []string) (c command, ok bool) {
 }
 
 func isUnsupported(arg string) bool {
-	prefixes := []string{"@", "-M", "-x", "-Wp,", "-save-temps", "--save-temps",
-		"-ftime-trace", "-fprofile", "-ftest-coverage", "-fmodule"}
 	return slices.Contains([]string{"-", "-E", "-S", "-###", "--coverage", "-fsyntax-only", "-gsplit-dwarf"}, arg) ||
-		slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(arg, prefix) })
+		startsWithAny(arg, "@", "-M", "-x", "-Wp,", "-save-temps", "--save-temps",
+			"-ftime-trace", "-fprofile", "-ftest-coverage", "-fmodule")
 }
 
 func isCXX(file string) bool {

@@ -10,6 +10,9 @@ import (
 	"model-paddle/magefiles/internal/sys/store"
 )
 
+// literalPattern matches a string or a character in C++.
+const literalPattern = `"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'`
+
 // includeReader reads the directives of a job's files, and finds the headers that they name.
 type includeReader struct {
 	source string
@@ -23,7 +26,7 @@ type includeReader struct {
 func newIncludeReader(j job) *includeReader {
 	r := &includeReader{
 		source: filepath.Clean(resolve(j.Dir, j.Source)), files: map[string][]paragraph{},
-		commentOrLiteral: regexp.MustCompile(`(?s)"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|//[^\n]*|/\*.*?\*/`),
+		commentOrLiteral: regexp.MustCompile(`(?s)` + literalPattern + `|//[^\n]*|/\*.*?\*/`),
 		directive:        regexp.MustCompile(`#\s*(\w*)(.*)`),
 		identifier:       regexp.MustCompile(`[A-Za-z_]\w*`),
 	}

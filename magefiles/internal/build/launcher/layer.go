@@ -91,6 +91,9 @@ func (cfg *launchConfig) describe(ctx context.Context, j job, ps pass, l layer) 
 	if err != nil {
 		return layerRecord{}, err
 	}
+	if m.leftOpen != "" { // it would reach the declarations that a file has before this header
+		return layerRecord{}, fmt.Errorf("%s leaves a brace or a pragma open: %s", l.header, m.leftOpen)
+	}
 	record := layerRecord{SchemaVersion: store.SchemaVersion, Meaning: m.digest, Changed: m.changed}
 	if record.Headers, err = takeHeaders(j.Dir, list, nil); err != nil {
 		return record, err

@@ -16,6 +16,8 @@ type meaning struct {
 	digest string // of each file's text, and of the macros that are left
 	// changed names, in order, the macros that it may have defined, defined anew or removed.
 	changed []string
+	// leftOpen describes the surroundings at its end.
+	leftOpen string
 }
 
 // startMark is a line that passes through the preprocessor. It ends the part that all compared sources share.
@@ -40,8 +42,9 @@ func readMeaning(dir, source, output string) (meaning, error) {
 		}
 	}
 	slices.Sort(m.changed)
-	texts, systemTypes := textsByFile(dir, source, own)
-	m.digest = store.Fingerprint(texts, systemTypes, left)
+	around := newSurroundings()
+	texts, systemTypes := textsByFile(dir, source, own, around)
+	m.digest, m.leftOpen = store.Fingerprint(texts, systemTypes, left), around.describe(false)
 	return m, nil
 }
 
@@ -63,28 +66,40 @@ func lastDirectives(output string) map[string]string {
 	return last
 }
 
-// textsByFile gives a digest of each file's text. The types of system headers are listed apart,
-// because the C library defines one such as pid_t in whichever of several headers is read first.
-func textsByFile(dir, source, output string) (digests map[string]string, systemTypes []string) {
+// textsByFile gives a digest of each file's text, with what other files have put around it. The types of system headers
+// are listed apart, because the C library defines one such as pid_t in whichever of several headers is read first.
+func textsByFile(dir, source, output string, around *surroundings) (digests map[string]string, systemTypes []string) {
 	texts, paths := map[string][]byte{}, map[string]string{source: ""}
+	leftIn := map[string]string{} // the surroundings at each file's last line so far
 	var file string
-	var isSystem bool
+	var isSystem, hasText bool // since the last line marker
 	for line := range strings.Lines(output) {
 		if setsMacro(line) {
 			continue
 		}
-		switch line = strings.TrimSpace(line); {
-		case line == "":
-		case strings.HasPrefix(line, "# "): // # LINE "FILE" FLAGS
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		if strings.HasPrefix(line, "# ") { // # LINE "FILE" FLAGS
+			if hasText {
+				leftIn[file] = around.describe(isSystem)
+			}
 			_, rest, _ := strings.Cut(line, `"`)
 			name, flags, _ := strings.Cut(rest, `"`)
 			if _, isKnown := paths[name]; !isKnown {
 				paths[name] = filepath.Clean(resolve(dir, name))
 			}
-			file, isSystem = paths[name], strings.Contains(flags, "3")
-		case isSystem && strings.HasPrefix(line, "typedef ") && strings.HasSuffix(line, ";"):
+			file, isSystem, hasText = paths[name], strings.Contains(flags, "3"), false
+			continue
+		}
+		if !hasText && around.describe(isSystem) != leftIn[file] {
+			texts[file] = fmt.Appendln(texts[file], "# in", around.describe(isSystem))
+		}
+		hasText = true
+		around.pass(line, isSystem)
+		if isSystem && strings.HasPrefix(line, "typedef ") && strings.HasSuffix(line, ";") {
 			systemTypes = append(systemTypes, line)
-		default:
+		} else {
 			texts[file] = append(append(texts[file], line...), '\n')
 		}
 	}

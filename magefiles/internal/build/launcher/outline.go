@@ -2,7 +2,6 @@ package launcher
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -20,13 +19,8 @@ type outline struct {
 	isWithinLayer bool
 }
 
-const (
-	// branchMark shows which way a conditional went.
-	branchMark = "branch"
-	// hazardMark stands for something that could change the meaning of a later header unseen. It comes to another
-	// number when that header's #include is put in front, unless a conditional skips it.
-	hazardMark = "__LINE__"
-)
+// branchMark shows which way a conditional went.
+const branchMark = "branch"
 
 // outliner follows a file's includes in order. It evaluates nothing, and gives up whenever it is unsure.
 type outliner struct {
@@ -44,7 +38,7 @@ func (r *includeReader) outline(next layer) (outline, bool) {
 		includeReader: r, wanted: findHeader(next.header, r.dirs), below: *next.below, next: next,
 		seen: map[string]bool{}, inlined: map[string]bool{}, withinLayer: map[string]bool{},
 	}
-	lines, end := o.file(r.source, true)
+	lines, end := o.file(r.source)
 	isWithinLayer := true
 	for i, line := range lines {
 		isWithinLayer = isWithinLayer && o.withinLayer[line]
@@ -60,11 +54,11 @@ type ending int
 const (
 	notReached ending = iota
 	reached           // the wanted header is certainly included
-	unusable          // something before it could change its meaning, in a way that the preprocessor would not show
+	unusable          // the file holds something that could change a later header, and that an outline would not show
 )
 
-// file outlines one file. certain says that the preprocessor is sure to enter it.
-func (o *outliner) file(path string, certain bool) (lines []string, end ending) {
+// file outlines one file that the preprocessor is sure to enter.
+func (o *outliner) file(path string) (lines []string, end ending) {
 	paragraphs := o.read(path)
 	if paragraphs == nil {
 		return nil, unusable
@@ -88,12 +82,7 @@ func (o *outliner) file(path string, certain bool) (lines []string, end ending) 
 		case "endif", "undef":
 			lines = append(lines, p.directive())
 		case "include":
-			var more []string
-			if certain && depth > 0 {
-				more, end = o.includePerhaps(path, p.rest), notReached
-			} else {
-				more, end = o.include(path, p.rest, certain)
-			}
+			more, end := o.include(path, p.rest, depth == 0)
 			lines = append(lines, more...)
 			if braces != 0 { // inside a namespace or a class, a header declares other things
 				return nil, unusable
@@ -110,26 +99,9 @@ func (o *outliner) file(path string, certain bool) (lines []string, end ending) 
 	return lines, notReached
 }
 
-// isLocalPragma is true of those that cannot change the code of a later header.
-func isLocalPragma(text string) bool {
-	return slices.ContainsFunc([]string{"once", "unroll", "omp ", "GCC diagnostic", "clang diagnostic", "warning"},
-		func(prefix string) bool { return strings.HasPrefix(text, prefix) })
-}
-
-// includePerhaps gives the lines for an #include under a condition. Paddle has headers for other makers' hardware that
-// are unusable, so it is left to the preprocessor to say whether they are read.
-func (o *outliner) includePerhaps(from, operand string) []string {
-	seen := maps.Clone(o.seen)
-	lines, end := o.include(from, operand, false)
-	if end == unusable {
-		o.seen = seen
-		return []string{hazardMark}
-	}
-	return lines
-}
-
 // include gives the lines that stand for one #include. A file that changes nothing but by its own includes is replaced
-// by those, since files of different names then have the same outline.
+// by those, since files of different names then have the same outline. Any other is left to the compiler.
+// certain says that the preprocessor is sure to come to the line.
 func (o *outliner) include(from, operand string, certain bool) ([]string, ending) {
 	if !strings.HasPrefix(operand, `"`) && !strings.HasPrefix(operand, "<") { // a macro names it
 		return nil, unusable
@@ -148,18 +120,15 @@ func (o *outliner) include(from, operand string, certain bool) ([]string, ending
 	case path == "" || o.seen[path] || o.next.holds(path):
 		return asItIs, notReached
 	}
-	lines, end := o.file(path, certain)
-	switch {
-	case end == unusable:
-		return nil, end
-	case slices.Contains(lines, hazardMark): // each reading of the file must show it
-		delete(o.seen, path)
-	case end == notReached && (!certain || slices.ContainsFunc(lines, setsMacro)):
-		o.included = append(o.included, path)
-		return asItIs, end
+	if certain {
+		lines, end := o.file(path)
+		if end == reached || end == notReached && !slices.ContainsFunc(lines, setsMacro) {
+			o.inlined[path] = true
+			return lines, end
+		}
 	}
-	o.inlined[path] = true
-	return lines, end
+	o.included = append(o.included, path)
+	return asItIs, notReached
 }
 
 // macrosIn stands for declarations. It shows which of their words are macros of the next layer, and what each is now.

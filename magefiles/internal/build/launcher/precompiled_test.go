@@ -166,6 +166,7 @@ func TestAHeaderThatComesLateIsPrecompiledOnceItIsThere(t *testing.T) {
 func TestAFileGetsAPrecompiledHeaderOnlyIfNoConditionalNotices(t *testing.T) {
 	headers := map[string]string{
 		registryHeader: "#pragma once\n#include \"first.h\"\n#include \"second.h\"\n#include \"scale.h\"\n" +
+			"#include \"bare.h\"\n#include <time.h>\n" +
 			"#define VERSION 7\n#define Renamed Other\n#undef GONE\nstruct Pair { char a; int b; };\n" +
 			"template <class T> int Pick(T) { return 1; }\ntemplate <class T> int Late(T x) { return Pick(x); }\n" +
 			"inline int Early() { return Late(Pair{}); }\n",
@@ -178,6 +179,10 @@ func TestAFileGetsAPrecompiledHeaderOnlyIfNoConditionalNotices(t *testing.T) {
 		"device.h":   "#pragma once\n#if defined(__HIP_DEVICE_COMPILE__) && defined(VERSION)\n#define ON_GPU 1\n#else\n#define ON_GPU 2\n#endif\n",
 		"packs.h":    "#pragma pack(1)\n",
 		"may-pack.h": "#ifdef PACK\n#include \"packs.h\"\n#endif\n#define MAY_PACK\n",
+		"restores.h": "#pragma pack(push, 1)\nstruct Wire { char a; int b; };\n#pragma pack(pop)\nconst char open = '{';\n",
+		"wraps.h":    "namespace inner {\n#include \"bare.h\"\n}\nusing namespace inner;\n",
+		"wraps-c.h":  "#pragma pack(push, 1)\n#include <time.h>\n#pragma pack(pop)\n",
+		"bare.h":     "#pragma once\nstruct Bare {};\n",
 		"big.h":      "#define BIG\n",
 		"guarded.h":  "// note\n#ifndef G\n#define G\n#include \"" + registryHeader + "\"\n#endif\n",
 	}
@@ -194,6 +199,7 @@ func TestAFileGetsAPrecompiledHeaderOnlyIfNoConditionalNotices(t *testing.T) {
 		{"later-overload.cc", wanted + "int Pick(Pair) { return 2; }\nint Which() { return Early(); }\n", fromPrecompiled},
 		{"through-a-guard.cc", "#include \"guarded.h\"\n", fromPrecompiled},
 		{"same-choice.cc", "#ifdef __cplusplus\n#include \"first.h\"\n#endif\n#define UNUSED\n" + wanted, fromPrecompiled},
+		{"packed-for-a-while.cc", "#include \"restores.h\"\n" + wanted, fromPrecompiled},
 		{"packed-for-other-hardware.cc", "#include \"may-pack.h\"\n" + wanted, fromPrecompiled},
 
 		{"in-the-file.cc", "#if defined(VERSION) && VERSION >= 6\nint Which() { return 1; }\n#else\nint Which() { return 2; }\n#endif\n" + wanted, fromCompiler},
@@ -210,6 +216,8 @@ func TestAFileGetsAPrecompiledHeaderOnlyIfNoConditionalNotices(t *testing.T) {
 		{"skipped-and-then-packed.cc", "#ifdef NEVER\n#include \"packs.h\"\n#endif\n#include \"packs.h\"\n" + wanted, fromCompiler},
 		{"packed-by-the-operator.cc", "_Pragma(\"pack(1)\")\n" + wanted, fromCompiler},
 		{"packed.cc", "#pragma pack(1)\n" + wanted, fromCompiler},
+		{"a-part-in-a-namespace.cc", "#include \"wraps.h\"\n" + wanted, fromCompiler},
+		{"a-system-part-packed.cc", "#include \"wraps-c.h\"\n" + wanted, fromCompiler},
 		{"in-a-namespace.cc", "namespace inner {\n" + wanted + "}\nusing namespace inner;\n", fromCompiler},
 		{"named-by-a-macro.cc", "#define HEADER \"big.h\"\n#include HEADER\n" + wanted, fromCompiler},
 		{"perhaps.cc", "#ifndef NEVER\n" + wanted + "#endif\n", fromCompiler},
@@ -284,6 +292,36 @@ func TestAFrameworkFileGetsTheLargestHeaderThatItReads(t *testing.T) {
 	sources, _ := filepath.Glob(w.Setup.config.path(layersFolder, "*.h"))
 	if len(sources) != 1 || !strings.Contains(testenv.Read(t, sources[0]), large) {
 		t.Errorf("precompiled %q", sources)
+	}
+}
+
+func TestAKernelHeaderThatLeavesAPragmaInForceIsNotReadEarly(t *testing.T) {
+	w, plain := newTree(t, "", precompiled), newTree(t, "")
+	files := map[string]string{
+		eigenHeader: "#pragma once\n#pragma pack(1)\n",
+		"pair.h":    "#pragma once\nstruct Pair { char a; int b; };\n",
+		"k.cc":      sources["host.cc"] + "#include \"pair.h\"\nint size = sizeof(Pair);\n#include \"" + eigenHeader + "\"\n",
+	}
+	w.write(files)
+	plain.write(files)
+	if w.compile(fromPrecompiled, "k.cc") != plain.compile(fromCompiler, "k.cc") {
+		t.Error("the objects differ")
+	}
+}
+
+func TestWhichPragmasOfASystemHeaderStayInForce(t *testing.T) {
+	for text, want := range map[string]bool{
+		"float f() {\n#pragma clang fp contract(off)\n}":         false,
+		"#pragma pack(push, 1)\nstruct S {};\n#pragma pack(pop)": false,
+		"#pragma GCC novector":                                   false,
+		"int i;\n#pragma clang fp contract(off)":                 true,
+		"namespace n {\n#pragma STDC FP_CONTRACT OFF\n}":         true,
+		"struct S {\n#pragma pack(1)\n};":                        true,
+	} {
+		m, err := readMeaning("/", "source", startMark+"# 1 \"system.h\" 1 3\n"+text+"\n")
+		if err != nil || (m.leftOpen != "") != want {
+			t.Errorf("%q leaves %q open: %v", text, m.leftOpen, err)
+		}
 	}
 }
 
