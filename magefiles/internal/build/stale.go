@@ -3,15 +3,16 @@ package build
 import (
 	"context"
 
+	"model-paddle/magefiles/internal/build/launcher"
 	"model-paddle/magefiles/internal/cache"
 	"model-paddle/magefiles/internal/sys/store"
 )
 
-// Ninja sees a change of a command or of a file's time. It does not see another compiler behind the same command, nor
-// a variable that the compiler or a third party's Makefile reads. After those, everything is built again.
+// Ninja sees a change of a command or of a file's time. It does not see another compiler or launcher behind the same
+// command, nor a variable that the compiler or a third party's Makefile reads. After those, everything is built again.
 
 func (j *job) compilerInput() string {
-	return store.Fingerprint(j.inputs.Compiler, j.inputs.Options.Flags)
+	return store.Fingerprint(j.inputs.Compiler, j.inputs.Options.Flags, launcher.Revision)
 }
 
 func (j *job) hasSameCompiler() bool {
