@@ -269,16 +269,19 @@ func TestTheCompilerIsAskedOnlyWhatTheLayersLeaveOpen(t *testing.T) {
 	}
 }
 
-func TestAKernelHeaderThatDefinesAMacroAnewIsNotReadEarly(t *testing.T) {
-	w, plain := newTree(t, "", precompiled), newTree(t, "")
-	files := map[string]string{
-		eigenHeader: "#pragma once\n#undef SCALE\n#define SCALE 3\n",
-		"k.cc":      sources["host.cc"] + "int before = SCALE;\n#include \"" + eigenHeader + "\"\n",
-	}
-	w.write(files)
-	plain.write(files)
-	if w.compile(fromPrecompiled, "k.cc") != plain.compile(fromCompiler, "k.cc") {
-		t.Error("the objects differ")
+func TestAKernelHeaderThatWouldChangeEarlierCodeIsNotReadEarly(t *testing.T) {
+	for _, header := range []string{"#undef SCALE\n#define SCALE 3\n", "#pragma pack(1)\n"} {
+		w, plain := newTree(t, "", precompiled), newTree(t, "")
+		files := map[string]string{
+			eigenHeader: "#pragma once\n" + header,
+			"k.cc": sources["host.cc"] + "struct Pair { char a; int b; };\nint size = SCALE * sizeof(Pair);\n" +
+				"#include \"" + eigenHeader + "\"\n",
+		}
+		w.write(files)
+		plain.write(files)
+		if w.compile(fromPrecompiled, "k.cc") != plain.compile(fromCompiler, "k.cc") {
+			t.Errorf("with %q, the objects differ", header)
+		}
 	}
 }
 
@@ -292,20 +295,6 @@ func TestAFrameworkFileGetsTheLargestHeaderThatItReads(t *testing.T) {
 	sources, _ := filepath.Glob(w.Setup.config.path(layersFolder, "*.h"))
 	if len(sources) != 1 || !strings.Contains(testenv.Read(t, sources[0]), large) {
 		t.Errorf("precompiled %q", sources)
-	}
-}
-
-func TestAKernelHeaderThatLeavesAPragmaInForceIsNotReadEarly(t *testing.T) {
-	w, plain := newTree(t, "", precompiled), newTree(t, "")
-	files := map[string]string{
-		eigenHeader: "#pragma once\n#pragma pack(1)\n",
-		"pair.h":    "#pragma once\nstruct Pair { char a; int b; };\n",
-		"k.cc":      sources["host.cc"] + "#include \"pair.h\"\nint size = sizeof(Pair);\n#include \"" + eigenHeader + "\"\n",
-	}
-	w.write(files)
-	plain.write(files)
-	if w.compile(fromPrecompiled, "k.cc") != plain.compile(fromCompiler, "k.cc") {
-		t.Error("the objects differ")
 	}
 }
 
