@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 // compiler writes its version, its flags and its input into the object, and notes each compile. It fails on a source
 // that says "broken", and runs the test's hook if there is one.
 const compiler = `#!/bin/sh
-case $1 in --version) echo clang 22; exit ;; -E) exit ;; esac
+case " $* " in " --version "*) echo clang 22; exit ;; *" -E "*) exit ;; esac
 source=$1 object=$2; shift 2
 basename $source >>"$COMPILED"
 grep -q broken $source && { echo "$source:1:1: error: expected expression"; exit 1; }
