@@ -26,7 +26,7 @@ const branchMark = "branch"
 type outliner struct {
 	*includeReader
 	wanted        string
-	below, next   layer // the first is in front of the file already, and the second would be
+	next          layer // would be in front of the file, as those below it are already
 	seen, inlined map[string]bool
 	included      []string
 	withinLayer   map[string]bool // #include lines
@@ -35,7 +35,7 @@ type outliner struct {
 // outline returns false unless the source is sure to include the next layer's header.
 func (r *includeReader) outline(next layer) (outline, bool) {
 	o := outliner{
-		includeReader: r, wanted: findHeader(next.header, r.dirs), below: *next.below, next: next,
+		includeReader: r, wanted: findHeader(next.header, r.dirs), next: next,
 		seen: map[string]bool{}, inlined: map[string]bool{}, withinLayer: map[string]bool{},
 	}
 	lines, end := o.file(r.source)
@@ -110,13 +110,15 @@ func (o *outliner) include(from, operand string, certain bool) ([]string, ending
 	if isBeside {
 		operand = `"` + path + `"`
 	}
+	isWanted := path == o.wanted && certain
+	if !isWanted && (o.next.below.needsNoMore(operand, path) || o.inlined[path] && isReadOnce(path)) {
+		return nil, notReached
+	}
 	asItIs := []string{"#include " + operand}
 	o.withinLayer[asItIs[0]] = o.next.needsNoMore(operand, path)
 	switch {
-	case path == o.wanted && certain:
+	case isWanted:
 		return asItIs, reached
-	case o.below.needsNoMore(operand, path) || o.inlined[path] && isReadOnce(path):
-		return nil, notReached
 	case path == "" || o.seen[path] || o.next.holds(path):
 		return asItIs, notReached
 	}
