@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -95,7 +96,8 @@ func (cfg *launchConfig) precompiledFor(ctx context.Context, j job, s *slot) (fl
 			continue
 		}
 		for i, ps := range all {
-			flags, headers = append(flags, ps.use(cfg.pchFile(layers[i]))...), append(headers, layers[i].Headers...)
+			flags = append(flags, ps.use(cfg.pchFile(layers[i]))...)
+			headers = slices.AppendSeq(headers, maps.Keys(layers[i].Files))
 		}
 		// A precompiled header makes its files' paths absolute, and assert would show that in its message.
 		return append(flags, "-ffile-prefix-map="+j.Dir+"/../=../"), headers

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -92,6 +93,19 @@ func (r *includeReader) includes(header string, below layer) bool {
 				return true
 			}
 			found = append(found, path)
+		}
+	}
+	return false
+}
+
+// isReadOnce reports whether a file has `#pragma once`.
+func isReadOnce(path string) bool {
+	text, _ := os.ReadFile(path)
+	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\ufeff"))) {
+		directive, isDirective := bytes.CutPrefix(bytes.TrimSpace(line), []byte("#"))
+		pragma, isPragma := bytes.CutPrefix(bytes.TrimSpace(directive), []byte("pragma"))
+		if isDirective && isPragma && bytes.HasPrefix(bytes.TrimSpace(pragma), []byte("once")) {
+			return true
 		}
 	}
 	return false

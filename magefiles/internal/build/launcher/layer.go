@@ -3,9 +3,11 @@ package launcher
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"model-paddle/magefiles/internal/sys/store"
@@ -18,22 +20,35 @@ type layer struct {
 	layerRecord
 	header string
 	below  *layer
-	key    string // names its files
+	key    string          // names its files
+	paths  map[string]bool // Files, by their clean absolute paths
 }
 
-// layerRecord is what the preprocessor found in a layer. Its lists are sorted.
+// layerRecord is what the preprocessor found in a layer.
 type layerRecord struct {
-	SchemaVersion int      `json:"schema_version"`
-	Headers       []string `json:"headers"` // every file in it and in the layers below, as the compiler names them
-	Paths         []string `json:"paths"`   // the same files, by their clean absolute paths
-	Changed       []string `json:"changed"` // the macros that it defines, or defines anew, or removes
-	Meaning       string   `json:"meaning"`
-	Stamp         string   `json:"stamp"`
+	SchemaVersion int `json:"schema_version"`
+	// Files names, as the compiler does, every file in it and in the layers below, and says if it has `#pragma once`.
+	Files   map[string]bool `json:"files"`
+	Changed []string        `json:"changed"` // in order, the macros that it defines, or defines anew, or removes
+	Meaning string          `json:"meaning"`
+	Stamp   string          `json:"stamp"`
 }
+
+// version names what is made from a layer, so that a thing made from older headers is never taken for it.
+func (l layer) version() string { return l.key + "-" + l.Stamp[:16] }
 
 func (l layer) holds(path string) bool {
-	_, found := slices.BinarySearch(l.Paths, path)
+	_, found := l.paths[path]
 	return found
+}
+
+// findFiles fills in the paths, and stamps them.
+func (l *layer) findFiles(dir string) (string, time.Time) {
+	l.paths = make(map[string]bool, len(l.Files))
+	for name, isReadOnce := range l.Files {
+		l.paths[filepath.Clean(resolve(dir, name))] = isReadOnce
+	}
+	return stamp(slices.Sorted(maps.Keys(l.paths)))
 }
 
 func (l layer) changes(macro string) bool {
@@ -71,12 +86,12 @@ func (cfg *launchConfig) layerOn(ctx context.Context, j job, ps pass, below laye
 	l := layer{header: header, below: &below, key: store.Fingerprint(j.Dir, j.Compiler, ps.flags, header)[:16]}
 	recordFile := cfg.path(layersFolder, l.key+".json")
 	if store.ReadJSON(recordFile, &l.layerRecord) == nil {
-		if now, _ := stamp(l.Paths); now == l.Stamp {
+		if now, _ := l.findFiles(j.Dir); now == l.Stamp {
 			return l, true
 		}
 	}
-	ok := cfg.attempt(l, func() (err error) {
-		if l.layerRecord, err = cfg.describe(ctx, j, ps, l); err != nil {
+	ok := cfg.attempt(l, func() error {
+		if err := cfg.describe(ctx, j, ps, &l); err != nil {
 			return err
 		}
 		return store.WriteJSON(recordFile, l.layerRecord)
@@ -84,27 +99,30 @@ func (cfg *launchConfig) layerOn(ctx context.Context, j job, ps pass, below laye
 	return l, ok
 }
 
-func (cfg *launchConfig) describe(ctx context.Context, j job, ps pass, l layer) (layerRecord, error) {
+// describe fills in a layer's record.
+func (cfg *launchConfig) describe(ctx context.Context, j job, ps pass, l *layer) error {
 	started, list := time.Now(), j.Scratch+".layer"
 	defer os.Remove(list)
 	m, err := cfg.meaningOf(ctx, j, ps, *l.below, []string{l.directive()}, listHeaders(list)...)
 	if err != nil {
-		return layerRecord{}, err
+		return err
 	}
 	if m.leftOpen != "" { // it would reach the declarations that a file has before this header
-		return layerRecord{}, fmt.Errorf("%s leaves a brace or a pragma open: %s", l.header, m.leftOpen)
+		return fmt.Errorf("%s leaves a brace or a pragma open: %s", l.header, m.leftOpen)
 	}
-	record := layerRecord{SchemaVersion: store.SchemaVersion, Meaning: m.digest, Changed: m.changed}
-	if record.Headers, err = takeHeaders(j.Dir, list, nil); err != nil {
-		return record, err
+	headers, err := takeHeaders(j.Dir, list, nil)
+	if err != nil {
+		return err
 	}
-	for _, header := range record.Headers {
-		record.Paths = append(record.Paths, filepath.Clean(resolve(j.Dir, header)))
+	files := map[string]bool{}
+	for _, header := range slices.DeleteFunc(headers, func(h string) bool { return strings.HasSuffix(h, macrosSuffix) }) {
+		files[header] = isReadOnce(resolve(j.Dir, header))
 	}
-	slices.Sort(record.Paths)
+	maps.Copy(files, l.below.Files)
+	l.layerRecord = layerRecord{SchemaVersion: store.SchemaVersion, Files: files, Meaning: m.digest, Changed: m.changed}
 	var newest time.Time
-	if record.Stamp, newest = stamp(record.Paths); newest.After(started) {
-		return record, fmt.Errorf("a header changed while %s was being read", l.header)
+	if l.Stamp, newest = l.findFiles(j.Dir); newest.After(started) {
+		return fmt.Errorf("a header changed while %s was being read", l.header)
 	}
-	return record, nil
+	return nil
 }

@@ -2,7 +2,7 @@ package launcher
 
 import (
 	"fmt"
-	"os"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -149,15 +149,10 @@ func (o *outliner) macrosIn(code string) []string {
 // needsNoMore reports whether an #include comes to nothing after the layer. path is "" in the compiler's own folders.
 func (l layer) needsNoMore(operand, path string) bool {
 	if path != "" {
-		return l.holds(path) && isReadOnce(path)
+		return l.paths[path]
 	}
 	// The C++ standard promises that of a second reading of any of its headers but one.
 	name := strings.Trim(operand, `"<>`)
 	isIt := func(held string) bool { return strings.HasSuffix(held, "/"+name) }
-	return !strings.ContainsAny(name, "./") && name != "cassert" && slices.ContainsFunc(l.Paths, isIt)
-}
-
-func isReadOnce(path string) bool {
-	text, _ := os.ReadFile(path)
-	return strings.Contains("\n"+string(text), "\n#pragma once")
+	return !strings.ContainsAny(name, "./") && name != "cassert" && slices.ContainsFunc(slices.Collect(maps.Keys(l.paths)), isIt)
 }

@@ -17,10 +17,7 @@ import (
 // layersFolder holds each layer's record, and its precompiled header if a file has needed that.
 const layersFolder = "precompiled"
 
-// pchFile has the stamp in its name, so that one made from older headers is never taken for it.
-func (cfg *launchConfig) pchFile(l layer) string {
-	return cfg.path(layersFolder, l.key+"-"+l.Stamp[:16]+".pch")
-}
+func (cfg *launchConfig) pchFile(l layer) string { return cfg.path(layersFolder, l.version()+".pch") }
 
 // precompileAll reports whether each pass's layer is precompiled, with those below it. It makes whatever no other job
 // is making. With a slot to give up meanwhile, it also waits for the rest.

@@ -2,9 +2,7 @@ package launcher
 
 import (
 	"context"
-	"os"
 	"slices"
-	"strings"
 
 	"model-paddle/magefiles/internal/sys/store"
 )
@@ -30,25 +28,4 @@ func (cfg *launchConfig) changesNothing(ctx context.Context, j job, ps pass, o o
 		ahead, err := cfg.meaningOf(ctx, j, ps, *next.below, slices.Concat([]string{next.directive()}, o.lines))
 		return inPlace.digest == ahead.digest, err
 	})
-}
-
-// meaningOf preprocesses lines that follow a layer.
-func (cfg *launchConfig) meaningOf(
-	ctx context.Context, j job, ps pass, below layer, lines []string, options ...string,
-) (meaning, error) {
-	source, output := j.Scratch+".outline"+j.headerExtension(), j.Scratch+".preprocessed"
-	defer os.Remove(source)
-	defer os.Remove(output)
-	if err := os.WriteFile(source, []byte(below.text()+startMark+strings.Join(lines, "\n")+"\n"), 0o644); err != nil {
-		return meaning{}, err
-	}
-	argv := slices.Concat([]string{j.Compiler}, ps.flags, cfg.PrefixMaps, options)
-	if err := child(j.Dir, append(argv, "-E", "-dD", source, "-o", output)...).Run(ctx); err != nil {
-		return meaning{}, err
-	}
-	text, err := os.ReadFile(output)
-	if err != nil {
-		return meaning{}, err
-	}
-	return readMeaning(j.Dir, source, string(text))
 }
