@@ -85,14 +85,13 @@ func (cfg *launchConfig) precompiledFor(ctx context.Context, j job, s *slot) (fl
 	if base == nil {
 		return nil, nil
 	}
-	// A job makes what no other is making before it waits for anything, so that jobs share the work.
-	cfg.precompileAll(ctx, j, base, nil)
+	cfg.startPrecompiling(ctx, j, base)
 	var top []layer
 	if base[0].header == registryHeader {
 		top = cfg.firstSafe(ctx, j, reader, base, kernelHeaders())
 	}
 	for _, layers := range [][]layer{top, base} {
-		if layers == nil || !cfg.precompileAll(ctx, j, layers, nil) && !cfg.precompileAll(ctx, j, layers, s) {
+		if layers == nil || !cfg.finishPrecompiling(ctx, j, layers, s) {
 			continue
 		}
 		for i, ps := range all {

@@ -19,35 +19,49 @@ const layersFolder = "precompiled"
 
 func (cfg *launchConfig) pchFile(l layer) string { return cfg.path(layersFolder, l.version()+".pch") }
 
-// precompileAll reports whether each pass's layer is precompiled, with those below it. It makes whatever no other job
-// is making. With a slot to give up meanwhile, it also waits for the rest.
-func (cfg *launchConfig) precompileAll(ctx context.Context, j job, layers []layer, whileWaiting *slot) bool {
-	isReady := true
+// startPrecompiling makes those of the passes' layers that no other job is making. A job does that before it waits for
+// any, so that jobs share the work.
+func (cfg *launchConfig) startPrecompiling(ctx context.Context, j job, layers []layer) {
 	for i, ps := range passes(j) {
-		isReady = cfg.precompileOnce(ctx, j, ps, layers[i], whileWaiting) && isReady
+		cfg.precompileOnce(ctx, j, ps, layers[i], func(*flock.Flock) bool { return false })
 	}
-	return isReady
 }
 
-func (cfg *launchConfig) precompileOnce(ctx context.Context, j job, ps pass, l layer, whileWaiting *slot) bool {
+// finishPrecompiling reports whether each pass's layer is precompiled. It gives up its slot while it waits for a job
+// that is making one.
+func (cfg *launchConfig) finishPrecompiling(ctx context.Context, j job, layers []layer, s *slot) bool {
+	wait := func(lock *flock.Flock) bool {
+		s.release()
+		defer s.take(ctx, cfg)
+		return lock.Lock() == nil
+	}
+	cfg.startPrecompiling(ctx, j, layers)
+	for i, ps := range passes(j) {
+		if !cfg.precompileOnce(ctx, j, ps, layers[i], wait) {
+			return false
+		}
+	}
+	return true
+}
+
+// precompileOnce reports whether a layer is precompiled, with those below it. If another job holds the layer's lock,
+// whenBusy says whether this one has since got it.
+func (cfg *launchConfig) precompileOnce(
+	ctx context.Context, j job, ps pass, l layer, whenBusy func(*flock.Flock) bool,
+) bool {
 	if l.header == "" || store.Exists(cfg.pchFile(l)) {
 		return true
 	}
-	if !cfg.precompileOnce(ctx, j, ps, *l.below, whileWaiting) {
+	if !cfg.precompileOnce(ctx, j, ps, *l.below, whenBusy) {
 		return false
 	}
 	lock := flock.New(cfg.scratch(l.key + ".lock"))
 	defer lock.Close()
-	isLocked, _ := lock.TryLock()
-	if !isLocked && whileWaiting != nil {
-		whileWaiting.release()
-		isLocked = lock.Lock() == nil
-		whileWaiting.take(ctx, cfg)
+	if isLocked, _ := lock.TryLock(); !isLocked && !whenBusy(lock) {
+		return false
 	}
-	if store.Exists(cfg.pchFile(l)) { // another job has made it meanwhile
-		return true
-	}
-	return isLocked && cfg.attempt(l, func() error { return cfg.precompile(ctx, j, ps, l) })
+	return store.Exists(cfg.pchFile(l)) || // another job has made it meanwhile
+		cfg.attempt(l, func() error { return cfg.precompile(ctx, j, ps, l) })
 }
 
 // precompile makes a layer's precompiled header. The caller holds its lock.

@@ -49,7 +49,7 @@ const macrosSuffix = ".layer-macros"
 
 // resumeAfter gives the options that start the preprocessor as a layer would leave it: with the layer's macros, and
 // with nothing more to find in its `#pragma once` files. With -E, clang takes no precompiled header, and reading the
-// layer's own text again would be two thirds of each run.
+// layer's own text again would double each run's time.
 func (cfg *launchConfig) resumeAfter(ctx context.Context, j job, ps pass, l layer) ([]string, error) {
 	if l.header == "" {
 		return nil, nil
