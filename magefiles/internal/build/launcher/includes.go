@@ -98,7 +98,8 @@ func (r *includeReader) includes(header string, below layer) bool {
 	return false
 }
 
-// isReadOnce reports whether a file has `#pragma once`.
+// isReadOnce reports whether a file has `#pragma once`. It is asked of each of a layer's thousand files, which would take
+// too long to split into paragraphs.
 func isReadOnce(path string) bool {
 	text, _ := os.ReadFile(path)
 	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\ufeff"))) {

@@ -45,8 +45,8 @@ func (l layer) holds(path string) bool {
 // findFiles fills in the paths, and stamps them.
 func (l *layer) findFiles(dir string) (string, time.Time) {
 	l.paths = make(map[string]bool, len(l.Files))
-	for name, isReadOnce := range l.Files {
-		l.paths[filepath.Clean(resolve(dir, name))] = isReadOnce
+	for name, once := range l.Files {
+		l.paths[filepath.Clean(resolve(dir, name))] = once
 	}
 	return stamp(slices.Sorted(maps.Keys(l.paths)))
 }
@@ -115,10 +115,12 @@ func (cfg *launchConfig) describe(ctx context.Context, j job, ps pass, l *layer)
 		return err
 	}
 	files := map[string]bool{}
-	for _, header := range slices.DeleteFunc(headers, func(h string) bool { return strings.HasSuffix(h, macrosSuffix) }) {
-		files[header] = isReadOnce(resolve(j.Dir, header))
-	}
 	maps.Copy(files, l.below.Files)
+	for _, header := range headers {
+		if _, isKnown := files[header]; !isKnown && !strings.HasSuffix(header, macrosSuffix) {
+			files[header] = isReadOnce(resolve(j.Dir, header))
+		}
+	}
 	l.layerRecord = layerRecord{SchemaVersion: store.SchemaVersion, Files: files, Meaning: m.digest, Changed: m.changed}
 	var newest time.Time
 	if l.Stamp, newest = l.findFiles(j.Dir); newest.After(started) {

@@ -2,7 +2,6 @@ package launcher
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -153,6 +152,13 @@ func (l layer) needsNoMore(operand, path string) bool {
 	}
 	// The C++ standard promises that of a second reading of any of its headers but one.
 	name := strings.Trim(operand, `"<>`)
-	isIt := func(held string) bool { return strings.HasSuffix(held, "/"+name) }
-	return !strings.ContainsAny(name, "./") && name != "cassert" && slices.ContainsFunc(slices.Collect(maps.Keys(l.paths)), isIt)
+	if strings.ContainsAny(name, "./") || name == "cassert" {
+		return false
+	}
+	for held := range l.paths {
+		if strings.HasSuffix(held, "/"+name) {
+			return true
+		}
+	}
+	return false
 }

@@ -19,8 +19,8 @@ func (cfg *launchConfig) preprocessText(
 	if err := os.WriteFile(source, []byte(text), 0o644); err != nil {
 		return "", "", err
 	}
-	// Without -w, a macro that resumeAfter defines a second time would be an error under -Werror.
 	argv := slices.Concat([]string{j.Compiler}, ps.flags, cfg.PrefixMaps, options)
+	// Without -w, a macro that resumeAfter defines a second time would be an error under -Werror.
 	if err := child(j.Dir, append(argv, "-w", "-E", source, "-o", outputFile)...).Run(ctx); err != nil {
 		return "", "", err
 	}
@@ -70,8 +70,8 @@ func (cfg *launchConfig) resumeAfter(ctx context.Context, j job, ps pass, l laye
 		}
 	}
 	options := []string{"-imacros", macroFile}
-	for name, isReadOnce := range l.Files {
-		if isReadOnce {
+	for name, once := range l.Files {
+		if once {
 			options = append(options, "-Xclang", "-remap-file", "-Xclang", name+";"+os.DevNull)
 		}
 	}
